@@ -1,0 +1,1 @@
+"""Policies that spend a budget across sources to find the largest value."""

@@ -1,0 +1,1 @@
+"""Numerical checks of extreme-value theory and of tail estimators."""
