@@ -28,8 +28,13 @@ def probability(name: str, value: ArrayLike) -> Floats:
     return _checked(name, values, (values > 0) & (values < 1), "strictly between 0 and 1")
 
 
-def finite_vector(name: str, value: ArrayLike) -> Floats:
+def finite(name: str, value: ArrayLike) -> Floats:
     values = np.asarray(value, dtype=float)
+    return _checked(name, values, np.isfinite(values), "finite")
+
+
+def finite_vector(name: str, value: ArrayLike) -> Floats:
+    values = finite(name, value)
     if values.ndim != 1 or values.size == 0:
         raise ValueError(f"{name} must be one-dimensional and not empty, not shape {values.shape}")
-    return _checked(name, values, np.isfinite(values), "finite throughout")
+    return values

@@ -1,0 +1,72 @@
+"""A small table with a heading and remarks, as text or as HTML."""
+
+import html
+import math
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+def format_number(value: float | None) -> str:
+    """Write a number to about four digits, with thousands separated."""
+    if value is None or math.isnan(value):
+        return "-"
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def plain_text(text: object) -> str:
+    """Spell out control characters, so that a name cannot steer a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
+@dataclass(frozen=True, repr=False)
+class TextTable:
+    """Rows of values under a header. It prints as text, and shows as a table in a notebook.
+
+    Floats are written to about four digits, and everything else as plain text.
+    """
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    title: str = ""
+    remarks: Sequence[str] = ()
+
+    def _cells(self) -> list[list[str]]:
+        def cell(value: object) -> str:
+            if value is None or isinstance(value, float):
+                return format_number(value)
+            return f"{value:,}" if type(value) is int else plain_text(value)
+
+        return [[cell(value) for value in row] for row in (self.header, *self.rows)]
+
+    def text(self) -> str:
+        """The table with aligned columns."""
+        cells = self._cells()
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines = [
+            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+            for row in cells
+        ]
+        remarks = [textwrap.fill(plain_text(r), 96, subsequent_indent="  ") for r in self.remarks]
+        blocks = plain_text(self.title), "\n".join(lines), "\n".join(remarks)
+        return "\n\n".join(block for block in blocks if block)
+
+    def html(self) -> str:
+        """The table as HTML, with all text escaped."""
+
+        def tagged(tag: str, texts: Sequence[str]) -> str:
+            return "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts)
+
+        header, *rows = self._cells()
+        body = "".join(f"<tr>{tagged('td', row)}</tr>" for row in rows)
+        return (
+            f"<table>{tagged('caption', [self.title])}<thead><tr>{tagged('th', header)}</tr></thead>"
+            f"<tbody>{body}</tbody></table>{tagged('p', self.remarks)}"
+        )
+
+    def to_dicts(self) -> list[dict[str, object]]:
+        """One dict a row, as `pandas.DataFrame` takes them."""
+        return [dict(zip(self.header, row, strict=True)) for row in self.rows]
+
+    __repr__ = text
+    _repr_html_ = html

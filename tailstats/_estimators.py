@@ -1,0 +1,62 @@
+"""Bare estimates of 1/alpha, for simulations and policies that need no interval."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tailstats._arguments import finite_vector, positive
+from tailstats._classical import CountRatioMethod, HillMethod
+from tailstats._evidence import Evidence
+from tailstats._ranked import Ranked
+from tailstats._types import Elementwise
+
+
+def _evidence(x: ArrayLike) -> Evidence:
+    return Evidence.gather(Ranked.of(finite_vector("x", x).copy()), None, 0)
+
+
+def hill(x: ArrayLike, k: ArrayLike | None = None) -> Elementwise:
+    """Hill's estimate of 1/alpha: the mean of ``log(X_(i) / X_(k+1))`` over the k largest values.
+
+    `k` may be an array. None chooses it by Lepski's rule.
+
+    Examples
+    --------
+    >>> print(f"{hill([1, 2, 4, 8], k=3):.4f}")  # 2 log 2
+    1.3863
+    """
+    if k is None:
+        return HillMethod(_evidence(x)).choose(None).xi
+    descending, ks = np.sort(finite_vector("x", x))[::-1], np.asarray(k)
+    limit = np.count_nonzero(descending > 0) - 1
+    if ks.dtype.kind not in "iu" or ks.min() < 1 or ks.max() > limit:
+        raise ValueError(
+            f"k must be a whole number from 1 to {limit:,}, one less than the positive values"
+        )
+    logs = np.log(descending[: ks.max() + 1] / descending[ks.max()])
+    return np.cumsum(logs)[ks - 1] / ks - logs[ks]
+
+
+def count_ratio(x: ArrayLike, level: float) -> float:
+    """Carpentier and Kim's estimate of alpha at level j: ``log(N_j / N_(j+1))``.
+
+    N_j counts the values above ``exp(j)``, so the level carries the unit of `x`.
+
+    Examples
+    --------
+    >>> print(f"{count_ratio([2, 2, 2, 2, 2, 2, 3, 3], level=0):.4f}")  # log(8 / 2)
+    1.3863
+    """
+    draws = finite_vector("x", x)
+    near, far = (np.count_nonzero(draws > np.exp(j)) for j in (level, level + 1))
+    if far == 0:
+        raise ValueError(f"no value exceeds exp({level + 1:g}); use a lower level")
+    return float(np.log(near / far))
+
+
+def carpentier_kim(x: ArrayLike, b: float | None = None) -> float:
+    """The count-ratio estimate of 1/alpha, at a level chosen from the data whatever their unit.
+
+    With `b`, a known lower bound on beta, the level is the one that ``T^(2b/(2b+1))`` values exceed,
+    which gives the rate in the paper's equation (2). With None it is chosen by Lepski's rule.
+    """
+    return CountRatioMethod(_evidence(x)).choose(b if b is None else float(positive("b", b))).xi

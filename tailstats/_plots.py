@@ -1,0 +1,139 @@
+"""The four panels of a fit's diagnosis."""
+
+from contextlib import suppress
+from typing import Literal
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogFormatterSciNotation
+
+from tailstats._classical import HillMethod, LikelihoodMethod, MomentMethod
+from tailstats._display import format_number, plain_text
+from tailstats._result import Estimate, TailFit, summarise_draws
+from tailstats._summary import TAIL_NAMES
+from tailstats._types import Floats
+
+_DATA, _FIT = "0.2", "C0"
+_FARTHEST_DRAWN = 1e250
+
+
+def _panel(ax: Axes | None, title: str, xlabel: str, ylabel: str) -> Axes:
+    ax = ax or plt.subplots(layout="constrained")[1]
+    ax.set(title=title, xlabel=xlabel, ylabel=ylabel)
+    ax.grid(alpha=0.25)
+    return ax
+
+
+def _points(fit: TailFit) -> tuple[Floats, Floats]:
+    """Return the tail's levels and their empirical cumulative hazard, thinned where dense."""
+    hazard = fit._evidence.hazard
+    shown = (hazard.levels >= fit.threshold) & (np.diff(hazard.events, prepend=0) > 0)
+    return hazard.levels[shown], hazard.t[shown]
+
+
+def _fitted(fit: TailFit, beyond: float) -> tuple[Floats, Estimate]:
+    """Return hazards from the threshold to `beyond` past the data, and the levels fitted there."""
+    t = _points(fit)[1]
+    grid = np.linspace(t[0], max(t[-1], np.log(fit.n)) + beyond, 60)
+    return grid, Estimate(*np.minimum(fit.return_level(np.exp(grid)), _FARTHEST_DRAWN))
+
+
+def _scale_levels(ax: Axes, which: Literal["x", "y"], levels: Floats) -> None:
+    """Use a log scale where the levels allow it and span enough to need it."""
+    if levels[0] > 0 and levels[-1] > 10 * levels[0]:
+        ax.set(**{f"{which}scale": "log"})
+        axis = ax.xaxis if which == "x" else ax.yaxis
+        axis.set_minor_formatter(LogFormatterSciNotation(minor_thresholds=(0, 0)))
+
+
+def _band_label(fit: TailFit) -> str:
+    return f"{100 * fit.confidence_level:g}% band"
+
+
+def survival(fit: TailFit, ax: Axes | None) -> Axes:
+    ax = _panel(ax, "Survival", "level x", "P(X > x)")
+    levels, t = _points(fit)
+    grid, fitted = _fitted(fit, np.log(10))
+    ax.fill_betweenx(
+        np.exp(-grid), fitted.low, fitted.high, color=_FIT, alpha=0.2, lw=0, label=_band_label(fit)
+    )
+    ax.plot(levels, np.exp(-t), ".", color=_DATA, ms=4, label="data")
+    ax.plot(fitted.value, np.exp(-grid), color=_FIT, label="fit")
+    ax.set(yscale="log", xscale="log" if levels[0] > 0 else "linear")
+    if levels[0] > 0 and fitted.high[-1] < 10 * levels[0]:
+        ax.xaxis.set_minor_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
+        ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
+    ax.legend(loc="lower left")
+    return ax
+
+
+def stability(fit: TailFit, ax: Axes | None) -> Axes:
+    ax = _panel(ax, "Estimates against k", "k, the number of values used", "xi")
+    low, high = fit.xi_interval
+    ax.axhspan(low, high, color=_FIT, alpha=0.2, lw=0, label=_band_label(fit))
+    ax.axhline(fit.xi, color=_FIT, label=f"fit ({fit.method})")
+    ax.axhline(0, color="0.5", lw=0.8)
+    drawn = [low, high]
+    # The likelihood is slow on large samples, where the moment estimate shows the same.
+    second = LikelihoodMethod if fit._evidence.sample.values.size <= 100_000 else MomentMethod
+    for method, colour in ((HillMethod, "C1"), (second, "C2")):
+        with suppress(ValueError):  # a method that cannot use these data has no curve
+            ks, estimates = np.array(
+                [(step.place.k, step.xi) for step in method(fit._evidence).path(fewest=15)]
+            ).T
+            ax.plot(ks, estimates, ".-", color=colour, ms=3, lw=1, label=method.name)
+            drawn += np.quantile(estimates, [0.1, 0.9]).tolist()
+    room = 0.3 * (max(drawn) - min(drawn)) + 0.02
+    ax.set(xscale="log", ylim=(min(drawn) - room, max(drawn) + room))
+    ax.legend(ncols=2)
+    return ax
+
+
+def qq(fit: TailFit, ax: Axes | None) -> Axes:
+    ax = _panel(ax, "QQ plot of the largest values", "fitted quantile", "observed")
+    levels, t = _points(fit)
+    curves, noise = fit._curves[0], np.random.default_rng(0)
+    # Below the anchor the fit is the sample itself, so there is nothing to compare.
+    shown = np.flatnonzero(t >= min(curves.tail.anchor_t, t[-1]))
+    shown = shown[np.unique(np.geomspace(1, shown.size, 80).round().astype(int) * -1)]
+    levels, t = levels[shown], t[shown]
+    fitted = np.minimum(fit.return_level(np.exp(t)).value, _FARTHEST_DRAWN)
+    scatter = noise.standard_normal((curves.tail.xi.size, 1)) * fit._evidence.t_spread(t)
+    draws = curves.tail.level(np.maximum(t + scatter - curves.tail.anchor_t, 0))
+    _, low, high = np.array([summarise_draws(d, fit.confidence_level) for d in draws.T]).T
+    label = f"{100 * fit.confidence_level:g}% of samples"
+    ax.fill_between(fitted, low, high, color=_FIT, alpha=0.2, lw=0, label=label)
+    ax.plot(fitted, fitted, color=_FIT, label="fit")
+    ax.plot(fitted, levels, ".", color=_DATA, ms=4, label="data")
+    _scale_levels(ax, "x", levels)
+    _scale_levels(ax, "y", levels)
+    ax.legend(loc="upper left")
+    return ax
+
+
+def return_levels(fit: TailFit, ax: Axes | None) -> Axes:
+    ax = _panel(ax, "Return levels", "exceeded once in this many values", "level")
+    levels, t = _points(fit)
+    grid, fitted = _fitted(fit, np.log(100))
+    ax.fill_between(
+        np.exp(grid), fitted.low, fitted.high, color=_FIT, alpha=0.2, lw=0, label=_band_label(fit)
+    )
+    ax.plot(np.exp(t), levels, ".", color=_DATA, ms=4, label="data")
+    ax.plot(np.exp(grid), fitted.value, color=_FIT, label="fit")
+    ax.set_xscale("log")
+    _scale_levels(ax, "y", fitted.high)
+    ax.legend(loc="upper left")
+    return ax
+
+
+def diagnosis(fit: TailFit, title: str | None) -> Figure:
+    figure, axes = plt.subplots(2, 2, figsize=(10, 7.5), layout="constrained")
+    for draw, ax in zip((survival, stability, qq, return_levels), axes.flat, strict=True):
+        draw(fit, ax)
+    xi, low, high = map(format_number, (fit.xi, *fit.xi_interval))
+    finding = f"{TAIL_NAMES[fit.tail]}, n = {fit.n:,}: {fit.verdict}, xi = {xi} ({low} to {high})"
+    heading = finding if title is None else f"{plain_text(title)}\n{finding}"
+    figure.suptitle(heading, parse_math=False)
+    return figure
