@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import optimize, special
 
+from tailstats._clustering import Clustering
 from tailstats._evidence import Evidence
 from tailstats._extrapolation import DRAW_COUNT, EVEN_LEVELS, Extrapolation
 from tailstats._hazard import pool_size, tail_bins
@@ -22,9 +23,13 @@ class ModelAverage:
 
     def __init__(self, evidence: Evidence, b: float, *, clustered: bool) -> None:
         self._evidence, self._b = evidence, b
-        self.bins = tail_bins(evidence.hazard, pool_size(evidence.sample))
-        dispersion = evidence.clustering.shape_factor(self.bins.ranks[1:]) if clustered else 1.0
-        self._rates = LogRates(self.bins, evidence.sample.values[-1], dispersion)
+        clustering = evidence.clustering if clustered else Clustering()
+
+        def dispersion(ranks: Floats) -> Floats:
+            return np.asarray(np.maximum(clustering.shape_factor(ranks), evidence.lumpiness))
+
+        self.bins = tail_bins(evidence.hazard, pool_size(evidence.sample), dispersion)
+        self._rates = LogRates(self.bins, evidence.sample, dispersion(self.bins.ranks[1:]))
 
         parts, families, log_weights = [], [], []
         for family, (forms, part) in fit_families(self._rates, b).items():
@@ -89,7 +94,8 @@ class ModelAverage:
     def extrapolate(self) -> Extrapolation:
         """Continue from a level that enough values exceed for its probability to be well known."""
         hazard, rates = self._evidence.hazard, self._rates
-        enough = 2 * np.sqrt(self.bins.ranks[0])
+        top = self.bins.events[-1] - self.bins.events[-2]
+        enough = max(2 * np.sqrt(self.bins.ranks[0]), top)
         knot = np.searchsorted(hazard.events, hazard.events[-1] - enough, side="right") - 1
         anchor_t = max(hazard.t[max(knot, 0)], self.bins.t[0])
         anchor = max(hazard.levels[max(knot, 0)], rates.base)

@@ -127,7 +127,7 @@ def _factors(tests: list[_Dispersion]) -> tuple[float, float]:
     clear = [test for test in tests if test.p_value < _USE_LEVEL]
     count = max((test.of_counts for test in clear), default=1.0)
     # Scores from a few clusters understate their own variance, so the counts set a floor.
-    return count, max([count**0.5, *(test.of_scores for test in clear)])
+    return count, max([count**0.75, *(test.of_scores for test in clear)])
 
 
 def measure_clustering(timeline: Timeline) -> Clustering:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from tailstats._clustering import Clustering, measure_clustering
-from tailstats._hazard import MINIMUM_SIZE, Hazard, empirical_hazard, pool_size
+from tailstats._hazard import MINIMUM_SIZE, Hazard, empirical_hazard, lumpiness, pool_size
 from tailstats._ranked import Ranked
 from tailstats._timeline import Timeline
 from tailstats._types import Elementwise
@@ -47,6 +47,7 @@ class Evidence:
     sample: Ranked
     hazard: Hazard
     clustering: Clustering
+    lumpiness: float
     notes: tuple[str, ...]
 
     @classmethod
@@ -64,7 +65,12 @@ class Evidence:
         hazard = empirical_hazard(sample)
         clustering = Clustering() if timeline is None else measure_clustering(timeline)
         notes += _notes_on_values(sample) + _notes_on_order(clustering)
-        return cls(sample, hazard, clustering, tuple(notes))
+        if (lumps := lumpiness(hazard, pool_size(sample))) > 1:
+            notes.append(
+                "Values come in lumps, as duplicates or round numbers do. The fit treats their "
+                f"spacings as {lumps:.1f} times as noisy."
+            )
+        return cls(sample, hazard, clustering, lumps, tuple(notes))
 
     def t_at_rank(self, rank: ArrayLike) -> Elementwise:
         """The empirical cumulative hazard at the value of this rank."""

@@ -3,6 +3,7 @@
 This is all that the default method reads, so ties, counts and censoring are dealt with here once.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,22 +75,61 @@ def empirical_hazard(sample: Ranked) -> Hazard:
     return Hazard(levels, ranks, t, variance, np.cumsum(events))
 
 
-def tail_bins(hazard: Hazard, pool: float) -> Hazard:
-    """Keep the knots that cut the top of the pool into bins of geometrically growing counts."""
+def _tail(hazard: Hazard, pool: float) -> Hazard:
     # The smallest value has no lower edge to measure from.
-    base = max(1, int(np.searchsorted(-hazard.ranks, -_SHARE_USED * pool)))
-    tail = hazard[base:]
-    kept = [tail.ranks.size - 1]
-    if tail.ranks.size > 2:
-        depth = np.log(tail.ranks[0] / tail.ranks)
-        count = int(np.clip(depth[-1] / np.log(_BIN_RATIO), *_BIN_COUNT))
-        nearest = np.interp(np.linspace(depth[-1], 0, count + 1), depth, np.arange(depth.size))
-        for knot in nearest.round().astype(int).tolist():
-            if tail.events[kept[-1]] - tail.events[knot] >= _EVENTS_PER_BIN:
-                kept.append(knot)
-    if len(kept) < 3:
-        raise ValueError(
-            "too few distinct uncensored values in the tail: it needs at least three levels above "
-            "the smallest value, with four or more values between each and the next"
-        )
+    return hazard[max(1, int(np.searchsorted(-hazard.ranks, -_SHARE_USED * pool))) :]
+
+
+def _cut(tail: Hazard, count: int, fewest_events: Floats) -> Hazard:
+    """Keep the knots that cut `tail` into about `count` bins of geometrically growing counts."""
+    depth = np.log(tail.ranks[0] / tail.ranks)
+    nearest = np.interp(np.linspace(depth[-1], 0, count + 1), depth, np.arange(depth.size))
+    kept = [depth.size - 1]
+    for knot in nearest.round().astype(int).tolist():
+        if tail.events[kept[-1]] - tail.events[knot] >= fewest_events[knot]:
+            kept.append(knot)
     return tail[kept[::-1]]
+
+
+def tail_bins(hazard: Hazard, pool: float, dispersion: Callable[[Floats], Floats]) -> Hazard:
+    """Cut the top of the pool into bins, each worth a few independent values if it can be."""
+    tail = _tail(hazard, pool)
+    if tail.ranks.size > 2:
+        count = int(np.clip(np.log(tail.ranks[0] / tail.ranks[-1]) / np.log(_BIN_RATIO), *_BIN_COUNT))
+        for share in (1, 0.25, 0):
+            cluster = np.maximum(share * dispersion(tail.ranks), 1)
+            # The very top is one cluster, whose inner spacings say nothing about the tail.
+            end = max(3, int(np.count_nonzero(tail.ranks >= cluster[-1] / 2)))
+            bins = _cut(tail[:end], count, _EVENTS_PER_BIN * cluster)
+            if bins.ranks.size > (3 if share else 2):
+                return bins
+    raise ValueError(
+        "too few distinct uncensored values in the tail: it needs at least three levels above "
+        "the smallest value, with four or more values between each and the next"
+    )
+
+
+def lumpiness(hazard: Hazard, pool: float) -> float:
+    """How much noisier neighbouring bins are than independent values would make them.
+
+    Duplicated records and heaping on round numbers show here whatever the order of the data.
+    """
+    tail = _tail(hazard, pool)
+    tail = tail[int(np.searchsorted(-tail.ranks, -4000)) :]  # curvature shows in larger bins
+    if tail.ranks.size < 30:
+        return 1.0
+    bins = _cut(tail, 80, np.full(tail.ranks.size, _EVENTS_PER_BIN))
+    steps = np.diff(bins.t)
+    widths = np.diff(np.log(bins.levels) if bins.levels[0] > 0 else bins.levels)
+    log_rates, variances = np.log(widths / steps), np.diff(bins.variance) / steps**2
+    # Compare each bin with the line through two others that share no edge with it.
+    t = bins.t[1:] - steps / 2
+    reach = t[4:] - t[:-4]
+    share = (t[2:-2] - t[:-4]) / reach
+    misses = log_rates[2:-2] - (1 - share) * log_rates[:-4] - share * log_rates[4:]
+    noise = variances[2:-2] + (1 - share) ** 2 * variances[:-4] + share**2 * variances[4:]
+    ratios = (misses**2 / noise)[reach < 0.7]
+    if ratios.size < 15:
+        return 1.0
+    found = float(np.mean(np.minimum(ratios, 10 * np.median(ratios))))  # a gap is not a lump
+    return found if found > np.exp(0.2 + 5 / np.sqrt(ratios.size)) else 1.0

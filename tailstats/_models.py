@@ -15,6 +15,7 @@ from scipy import special
 from tailstats._forms import Forms, drifting_forms, vanishing_forms
 from tailstats._hazard import Hazard
 from tailstats._prior import xi_density
+from tailstats._ranked import Ranked
 from tailstats._types import Elementwise, Floats
 
 _GRID = np.linspace(0, 1, 15)
@@ -44,15 +45,16 @@ class Components(NamedTuple):
 class LogRates:
     """The log of dz/dt in each bin, which is log-gamma about its true value."""
 
-    def __init__(self, bins: Hazard, maximum: float, dispersion: Elementwise = 1.0) -> None:
+    def __init__(self, bins: Hazard, sample: Ranked, dispersion: Elementwise) -> None:
         self.base = float(bins.levels[0])
-        self.span = maximum - self.base
+        self.span = float(sample.values[-1]) - self.base
+        self.half_cell = float(sample.largest(np.floor(bins.ranks[0]))) - self.base
         self.excess = (bins.levels - self.base) / self.span
         self.widths = np.diff(bins.levels) / self.span
         steps = np.diff(bins.t)
         events = steps**2 / np.diff(bins.variance)
-        self.variance = dispersion * special.zeta(2, events) + 1e-10
         shape = np.maximum(events / dispersion, np.minimum(events, 2))
+        self.variance = special.zeta(2, shape) * shape * dispersion / events + 1e-10
         self._offset = np.log(steps) + special.digamma(shape) - np.log(shape)
         self.t = bins.t - bins.t[0]
         # A bin's rate is an average over t, so the share at its middle in t stands for it.
@@ -102,9 +104,12 @@ def _log_xi_prior(theta: Floats, log_sigma: Floats) -> Floats:
 
 
 def _power_family(regressions: _Regressions) -> Components:
-    theta = np.array([regressions.rates.span / regressions.rates.base])
+    rates = regressions.rates
+    # Tied values may have been rounded up, to the nearest, or down, which moves the origin.
+    bases = np.unique(rates.base + rates.half_cell * np.array([-1, 0, 1]))
+    theta = rates.span / bases[bases > 0]
     log_sigma, evidence = regressions.at(theta)
-    prior = _log_xi_prior(theta, log_sigma) + np.log(theta) + log_sigma
+    prior = _log_xi_prior(theta, log_sigma) + np.log(theta / theta.size) + log_sigma
     return regressions.components(theta, log_sigma, evidence + prior)
 
 

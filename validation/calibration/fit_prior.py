@@ -3,7 +3,7 @@
 Run ``python validation/calibration/fit_prior.py``; it prints the constants in tailstats/_prior.py.
 Laws are drawn at random from fifteen families. The weights minimise the mean over laws of
 log RMSE plus log interval score. The margin is then the smallest at which 95% intervals cover
-at least 92% of the time on 19 laws in 20.
+at least 95% of the time on 19 laws in 20.
 """
 
 import numpy as np
@@ -73,7 +73,8 @@ def random_law(number):
 def summarise_groups(x):
     """Return each group's log evidence, and its mean and spread of asinh(10 xi)."""
     sample = Ranked.of(x.copy())
-    rates = LogRates(tail_bins(empirical_hazard(sample), pool_size(sample)), x.max())
+    bins = tail_bins(empirical_hazard(sample), pool_size(sample), np.ones_like)
+    rates = LogRates(bins, sample, 1.0)
     summary = {}
     for family, (forms, parts) in fit_families(rates, DEFAULT_B).items():
         log_evidence = parts.log_evidence + np.log(forms.shares[parts.form])
@@ -157,7 +158,7 @@ def main():
         coverage = experiment.coverage(best, margin)
         poor = np.quantile(coverage, 0.05)
         print(f"margin {margin:.2f}: mean coverage {coverage.mean():.3f}, 5% quantile {poor:.3f}")
-        if poor >= 0.92:
+        if poor >= 0.95:
             break
 
 
