@@ -1,5 +1,6 @@
 """Expected maxima and excesses of any law, by quadrature of its survival function."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -37,6 +38,8 @@ def _crossings(law: HasSurvival, levels: Floats) -> Floats:
 
 def _knots(law: HasSurvival) -> Floats:
     """Return points between which the survival function is smooth and changes little."""
+    if (atoms := getattr(law, "atoms", None)) is not None:
+        return np.asarray(atoms)
     crossings = _crossings(law, _SURVIVAL_LEVELS)
     ends_of_plateaus = _crossings(law, _survival(law, crossings) * (1 - 1e-12))
     return np.unique(np.concatenate([crossings, ends_of_plateaus[ends_of_plateaus < 1e300]]))
@@ -66,16 +69,23 @@ def expected_maximum(law: HasSurvival, n: ArrayLike) -> Elementwise:
     >>> print(f"{expected_maximum(stats.expon(), 3):.6f}")  # 1 + 1/2 + 1/3
     1.833333
     """
-    sizes = at_least("n", n, 1)
-    knots = _knots(law)
-    remainder = _remainder(law, knots[-1])
-    if np.isinf(remainder):
-        return np.full(sizes.shape, np.inf)[()]
+    return expected_pooled_maximum([law], at_least("n", n, 1)[..., None])
+
+
+def expected_pooled_maximum(laws: Sequence[HasSurvival], counts: ArrayLike) -> Elementwise:
+    """The expected maximum of ``counts[..., k]`` independent draws from each ``laws[k]``."""
+    sizes = at_least("counts", counts, 0)
+    knots = np.unique(np.concatenate([_knots(law) for law in laws]))
+    if len(laws) > 1:  # the laws' knots interleave, so that a share of them is enough
+        knots = np.unique(np.append(knots[:: 1 + knots.size // 3000], knots[-1]))
     x, weights = (part.ravel() for part in _rule(knots[:-1], knots[1:]))
-    with np.errstate(divide="ignore"):
-        log_cdf = np.log1p(-_survival(law, x))
-    areas = [-np.expm1(size * log_cdf) @ weights for size in sizes.flat]
-    return knots[0] + np.reshape(areas, sizes.shape) + sizes * remainder
+    log_cdfs = np.array([np.log1p(-np.minimum(_survival(law, x), 1 - 1e-16)) for law in laws])
+    remainders = np.array([_remainder(law, knots[-1]) for law in laws])
+    means = [
+        knots[0] - np.expm1(row @ log_cdfs) @ weights + row[row > 0] @ remainders[row > 0]
+        for row in sizes.reshape(-1, len(laws))
+    ]
+    return np.reshape(means, sizes.shape[:-1])[()]
 
 
 def expected_excess(law: HasSurvival, level: ArrayLike) -> Elementwise:

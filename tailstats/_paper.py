@@ -83,6 +83,13 @@ def frechet_expected_maximum(n: ArrayLike, alpha: ArrayLike, C: ArrayLike) -> El
     return _frechet_mean(log_mass, 1 / positive("alpha", alpha))
 
 
+def _optimistic_parts(
+    n: ArrayLike, h: ArrayLike, C: ArrayLike, b1: ArrayLike, b2: ArrayLike
+) -> tuple[Elementwise, Elementwise]:
+    mass = (at_least("C", C, 0) + at_least("b2", b2, 0)) * positive("n", n)
+    return np.log(np.maximum(mass, 1e-300)), at_least("h", h, 0) + at_least("b1", b1, 0)
+
+
 def optimistic_index(
     n: ArrayLike, h: ArrayLike, C: ArrayLike, b1: ArrayLike, b2: ArrayLike
 ) -> Elementwise:
@@ -97,6 +104,12 @@ def optimistic_index(
     b1, b2 : array_like
         Their widths, from `b1_width` and `b2_width`.
     """
-    mass = (at_least("C", C, 0) + at_least("b2", b2, 0)) * positive("n", n)
-    log_mass = np.log(np.maximum(mass, np.finfo(float).tiny))
-    return _frechet_mean(log_mass, at_least("h", h, 0) + at_least("b1", b1, 0))
+    return _frechet_mean(*_optimistic_parts(n, h, C, b1, b2))
+
+
+def log_optimistic_scale(
+    n: ArrayLike, h: ArrayLike, C: ArrayLike, b1: ArrayLike, b2: ArrayLike
+) -> Elementwise:
+    """The log of equation (5) without its Γ factor, which can still rank infinite indices."""
+    log_mass, xi = _optimistic_parts(n, h, C, b1, b2)
+    return xi * log_mass

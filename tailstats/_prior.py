@@ -48,7 +48,7 @@ GROUP_WEIGHTS = {
 
 # A posterior covers well on average over laws, but not for each one. Intervals therefore reach
 # this many times as far, in normal scores: a 95% interval is about the posterior's 99% one.
-MARGIN = 1.35
+MARGIN = 1.30
 
 
 def xi_density(xi: Floats) -> Floats:

@@ -1,5 +1,6 @@
-"""Second-order Pareto laws that know their own constants and expected maximum."""
+"""Laws to draw from: second-order Pareto laws that know their constants, mixtures and samples."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
-from tailstats._arguments import positive, probability
+from tailstats._arguments import finite_vector, positive, probability
 from tailstats._integrals import expected_maximum
 from tailstats._types import Elementwise, Floats
 
-__all__ = ["SecondOrderPareto", "burr", "frechet", "pareto", "student", "with_zeros"]
+__all__ = ["Empirical", "Mixture", "SecondOrderPareto", "burr", "frechet", "pareto", "student", "with_zeros"]
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,42 @@ class SecondOrderPareto:
     def expected_maximum(self, n: ArrayLike) -> Elementwise:
         """The exact expected maximum of `n` draws; infinite if ``alpha <= 1``."""
         return expected_maximum(self, n)
+
+
+class Empirical:
+    """The law that draws from a sample with replacement."""
+
+    def __init__(self, x: ArrayLike) -> None:
+        self._sorted = np.sort(finite_vector("x", x))
+        self.atoms = np.unique(self._sorted)
+
+    def sf(self, x: ArrayLike) -> Elementwise:
+        """``P(X > x)``."""
+        return 1 - np.searchsorted(self._sorted, x, side="right") / self._sorted.size
+
+    def rvs(self, size: int, random_state: np.random.Generator | int | None = None) -> Floats:
+        """Independent draws."""
+        return np.random.default_rng(random_state).choice(self._sorted, size)
+
+
+class Mixture:
+    """A draw from ``laws[i]`` with probability proportional to ``weights[i]``."""
+
+    def __init__(self, laws: Sequence[Any], weights: ArrayLike) -> None:
+        shares = positive("weights", weights)
+        if shares.shape != (len(laws),):
+            raise ValueError(f"weights must hold one number for each of the {len(laws)} laws")
+        self._laws, self._shares = laws, shares / shares.sum()
+
+    def sf(self, x: ArrayLike) -> Elementwise:
+        """``P(X > x)``."""
+        return sum(share * law.sf(x) for law, share in zip(self._laws, self._shares, strict=True))
+
+    def rvs(self, size: int, random_state: np.random.Generator | int | None = None) -> Floats:
+        """Independent draws."""
+        rng = np.random.default_rng(random_state)
+        draws = np.array([law.rvs(size=size, random_state=rng) for law in self._laws], dtype=float)
+        return draws[rng.choice(len(self._laws), size, p=self._shares), np.arange(size)]
 
 
 @dataclass(frozen=True)

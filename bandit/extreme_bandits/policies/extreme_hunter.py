@@ -1,0 +1,170 @@
+"""ExtremeHunter, Algorithm 1 of Carpentier and Valko (2014), and its explore-then-commit form."""
+
+import math
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any, Self
+
+import numpy as np
+
+import tailstats
+from extreme_bandits._arm import Arm, Floats, Name
+from extreme_bandits._index_policy import IndexPolicy
+from extreme_bandits._policy import Seed, whole_number
+
+# Chosen by validation/calibration/policy_defaults.py
+DEFAULT_D = 1.0
+DEFAULT_E = 0.01
+WARM_UP_FACTOR = 1.0
+
+_NO_TAIL, _FINITE, _INFINITE = range(3)
+
+
+class ExtremeHunter(IndexPolicy):
+    """Pull the arm with the largest optimistic estimate of its expected maximum, equation (5).
+
+    The defaults are calibrated to learn at practical horizons, and so give up Theorem 2's
+    guarantee. `ExtremeHunter.literal` is the algorithm as printed. Infinite indices are ranked by
+    (5) without its Γ factor, so the order of the arms never decides.
+
+    Parameters
+    ----------
+    arms, horizon, rng
+        As in `Policy`.
+    b : float
+        A lower bound on every arm's second-order parameter beta.
+    D, E, delta : float
+        The constants and the error probability in the widths (2) and (4).
+    N : int, optional
+        An arm is pulled until it has more than N rewards. By default it is of order
+        ``log(horizon)^2``, and all arms together take at most a third of the horizon.
+    estimator : callable, optional
+        ``estimator(rewards)`` returns h, an estimate of 1/alpha, from all of an arm's rewards in
+        falling order. The default is Hill's on the largest ``T^(2b/(2b+1))``, which keeps only those.
+    widths : callable, optional
+        ``widths(size, delta)`` returns B1 and B2, in place of (2) and (4).
+    refresh : float
+        The chosen arm's pulls grow by this share before its index is computed again.
+    rescale : bool
+        Apply (3) to rewards divided by their own scale, so that their unit does not matter.
+
+    Examples
+    --------
+    >>> policy = ExtremeHunter(["a", "b"], horizon=1000, rng=0)
+    >>> arm = policy.ask()
+    >>> policy.tell(arm, 3.7)
+    """
+
+    def __init__(
+        self,
+        arms: int | Iterable[Name],
+        horizon: int,
+        *,
+        b: float = 1,
+        D: float = DEFAULT_D,
+        E: float = DEFAULT_E,
+        N: int | None = None,
+        delta: float = 0.1,
+        estimator: Callable[[Floats], float] | None = None,
+        widths: Callable[[int, float], tuple[float, float]] | None = None,
+        refresh: float = 0.1,
+        rescale: bool = True,
+        rng: Seed = None,
+    ) -> None:
+        self.b, self.D, self.E, self.delta = b, D, E, delta
+        self.estimator, self.widths, self.rescale = estimator, widths, rescale
+        self._widths(2)  # refuses bad constants now, not in the middle of a run
+        if not 0 <= refresh < math.inf:
+            raise ValueError(f"refresh must be finite and at least 0, not {refresh}")
+        self.refresh = refresh
+        super().__init__(arms, horizon, rng=rng)
+        if N is None:
+            usual = WARM_UP_FACTOR * math.log(self.horizon) ** 2
+            N = max(2, int(min(usual, self.horizon / (3 * len(self.active)))))
+        self.warm_up = whole_number("N", N, minimum=0) + 1
+
+    @classmethod
+    def literal(
+        cls,
+        arms: int | Iterable[Name],
+        horizon: int,
+        *,
+        b: float = 1,
+        A: float = 1,
+        D: float = 1,
+        E: float = 1,
+        **options: Any,
+    ) -> Self:
+        """Algorithm 1 as printed: the paper's delta and N, no rescaling, a refresh at every pull.
+
+        ``delta = exp(-log(n)^2) / (2 n K)`` and ``N = A log(n)^(2(2b+1)/b)``. The paper does not
+        give A, D or E. With A = 1 the warm-up outlasts any horizon below ten million.
+        """
+        policy = cls(arms, horizon, b=b, D=D, E=E, refresh=0, rescale=False, **options)
+        log_n = math.log(policy.horizon)
+        policy.delta = math.exp(-(log_n**2)) / (2 * policy.horizon * len(policy.active))
+        policy.warm_up = whole_number("N", int(min(A * log_n ** (4 + 2 / b), 1e15)), minimum=0) + 1
+        return policy
+
+    def rewards_kept(self) -> int:
+        if self.estimator is not None or not self.rescale:
+            return sys.maxsize - 1
+        return 2 * tailstats.tail_count(self.horizon, self.b) + 2
+
+    def _widths(self, size: int) -> tuple[float, float]:
+        if self.widths is not None:
+            return self.widths(size, self.delta)
+        return (
+            tailstats.b1_width(size, self.delta, self.b, self.D),
+            tailstats.b2_width(size, self.delta, self.b, self.E),
+        )
+
+    def _assess(self, arm: Arm) -> tuple[tuple[int, float], float | None]:
+        """Return the arm's place in the order of indices, and its h."""
+        largest, size = arm.largest, arm.pulls
+        k = min(tailstats.tail_count(size, self.b), int(np.count_nonzero(largest > 0)) - 1)
+        if k < 1:
+            return (_NO_TAIL, arm.best), None
+        if self.estimator is None:
+            h = float(tailstats.hill(largest[: k + 1], k))
+        elif not math.isfinite(h := float(self.estimator(largest))):
+            raise ValueError(f"the estimator returned {h} for arm {arm.name!r}")
+        h = max(h, 0.0)
+        scale = max(tailstats.pareto_scale(largest, size, k, h), 1e-300) if self.rescale else 1
+        # The level in (3) can fall exactly on a reward; rounding must not decide which side.
+        c = tailstats.estimate_c(largest * ((1 + 1e-9) / scale), h, self.b, size=size)
+        terms = self.horizon, h, c, *self._widths(size)
+        if (index := float(tailstats.optimistic_index(*terms))) < math.inf:
+            return (_FINITE, scale * index), h
+        return (_INFINITE, math.log(scale) + float(tailstats.log_optimistic_scale(*terms))), h
+
+    def index(self, arm: Arm) -> Any:
+        if arm.memory.get("pulls") != arm.pulls:
+            arm.memory.update(index=self._assess(arm)[0], pulls=arm.pulls)
+        # An arm with hardly a positive reward has no estimate yet, so it keeps a trickle of pulls.
+        if arm.memory["index"][0] == _NO_TAIL and arm.tried**2 < 4 * self.told:
+            return _INFINITE, math.inf
+        return arm.memory["index"]
+
+    def tail_estimate(self, arm: Arm) -> float | None:
+        return self._assess(arm)[1] if arm.pulls >= self.warm_up else None
+
+
+class ExtremeETC(ExtremeHunter):
+    """ExtremeHunter's warm-up, then the arm with the best index for good (Achab et al. 2017).
+
+    It takes ExtremeHunter's arguments. It chooses again only if arms are added or retired.
+    """
+
+    commitment: tuple[Name, list[Name]] | None = None
+
+    def choose(self) -> tuple[Arm, int]:
+        if self.commitment is None or self.commitment[1] != self.arms:
+            if due := self.warming_up(self.warm_up):
+                return due
+            ready = [arm for arm in self.active if arm.pulls >= self.warm_up]
+            winner = self.best_of(ready, [self._assess(arm)[0] for arm in ready])
+            if len(ready) < len(self.active):  # rewards are still to come
+                return winner, self.warm_up
+            self.commitment = winner.name, self.arms
+        return self._arms[self.commitment[0]], self.horizon

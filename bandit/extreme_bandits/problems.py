@@ -1,0 +1,77 @@
+"""Named test problems, and a way to describe an arm in words."""
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from tailstats.laws import Empirical, Mixture, pareto, with_zeros
+
+__all__ = ["NAMES", "named", "parse_law"]
+
+_NORMAL_SPREADS = [1.64, 2.29, 1.79, 2.67, 1.7, 1.36, 1.9, 2.19, 0.8, 0.12]
+_NORMAL_SPREADS += [1.65, 1.19, 1.88, 0.89, 3.35, 1.5, 2.22, 3.03, 1.08, 0.48]
+_EXPONENTIAL_MEANS = [2.1, 2.4, 1.9, 1.3, 1.1, 2.9, 1.5, 2.2, 2.6, 1.4]
+_LOGNORMAL_SHAPES = {1: 4, 1.5: 3, 2: 2, 3: 1, 3.5: 0.5}
+
+_PROBLEMS: dict[str, Callable[[], list[Any]]] = {
+    # The paper's two experiments
+    "exact-pareto": lambda: [pareto(5), pareto(1.1), pareto(2)],
+    "mostly-zero": lambda: [pareto(1.5), with_zeros(pareto(1.1), 0.8), pareto(3)],
+    # Problems with public results for other policies
+    "five-paretos": lambda: list(map(pareto, [2.1, 2.3, 1.3, 1.1, 1.9])),
+    "equal-tails": lambda: [*map(pareto, [2.5, 2.8, 4, 3, 1.4, 1.9]), pareto(1.4, 1.1 ** (1 / 1.4))],
+    "exponential": lambda: [stats.expon(0, mean) for mean in _EXPONENTIAL_MEANS],
+    "normal": lambda: [stats.norm(1, spread) for spread in _NORMAL_SPREADS],
+    "lognormal": lambda: [stats.lognorm(s, 0, np.exp(mu)) for mu, s in _LOGNORMAL_SHAPES.items()],
+    # Harder kinds
+    "late-crossing": lambda: [stats.expon(0, 12), pareto(4, 10), pareto(1.5), stats.norm(40, 10)],
+    "rare-bursts": lambda: [
+        stats.expon(0, 3),
+        Mixture([stats.expon(), stats.expon(0, 100)], [0.995, 0.005]),
+        stats.expon(0, 2),
+    ],
+    "bounded-scores": lambda: [
+        stats.beta(a, b, 0, top) for a, b, top in [(8, 2, 0.85), (2, 2, 1), (5, 5, 1), (20, 2, 0.9)]
+    ],
+    "counts": lambda: [stats.poisson(20), stats.geom(0.2), stats.poisson(5), stats.geom(0.3)],
+    "negative": lambda: [stats.gumbel_r(-100 - 5 * scale, scale) for scale in (1, 2, 3, 4, 6)],
+    "hundred-arms": lambda: list(map(pareto, np.linspace(4, 1.3, 100))),
+}
+NAMES = tuple(_PROBLEMS)
+
+
+def named(name: str) -> list[Any]:
+    """Return the arms of one of the problems in `NAMES`."""
+    if name not in _PROBLEMS:
+        raise ValueError(f"unknown problem {name!r}; the problems are {', '.join(NAMES)}")
+    return _PROBLEMS[name]()
+
+
+def parse_law(text: str) -> Any:
+    """Read a scipy.stats law with numeric arguments, and optionally a share of zeros.
+
+    The text is parsed, never run.
+
+    Examples
+    --------
+    >>> print(f"{parse_law('pareto(2, scale=3, zeros=0.8)').sf(6):.2f}")
+    0.05
+    """
+    try:
+        call = ast.parse(text.strip(), mode="eval").body
+        if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
+            raise ValueError("write it like pareto(1.5) or lognorm(1, scale=2, zeros=0.8)")
+        family = getattr(stats, call.func.id, None)
+        if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
+            raise ValueError(f"scipy.stats has no law named {call.func.id}")
+        options = {str(word.arg): float(ast.literal_eval(word.value)) for word in call.keywords}
+        zeros = options.pop("zeros", 0)
+        law = family(*(float(ast.literal_eval(argument)) for argument in call.args), **options)
+        if np.isnan(law.support()).any() or not 0 <= zeros < 1:
+            raise ValueError("its parameters are out of range")
+    except (SyntaxError, TypeError, ValueError) as error:
+        raise ValueError(f"cannot read the law {text!r}: {error}") from error
+    return Mixture([law, Empirical([0])], [1 - zeros, zeros]) if zeros else law

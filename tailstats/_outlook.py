@@ -1,0 +1,170 @@
+"""How large a source's future maximum may be, and the chance that it beats another source's.
+
+These are built for speed, since a policy asks hundreds of times a run. For one sample use `fit`.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from tailstats._types import Elementwise, Floats
+
+# The grid of shapes; it steps over xi = 0, where the formulas would need limits.
+_XI = np.concatenate([np.arange(-0.975, 1.2, 0.05), np.geomspace(1.25, 5, 12)])
+_CELL = np.gradient(_XI)
+_HEAVY = slice(int(np.count_nonzero(_XI < 0)), None)
+# The mean of the maximum is this many times its typical size; capped, as it diverges at xi = 1.
+_MEAN_FACTOR = special.gamma(1 - np.minimum(_XI, 0.9))
+_TAU = np.sinh(np.linspace(-2.9, 4.4, 46))  # log(1 + theta), with the largest excess as the unit
+_THETA = np.expm1(_TAU)
+_GROUPS = 24
+_MOST_INFORMATION = 1500  # beyond this many values, bias matters more than noise
+
+
+# Chosen by validation/calibration/policy_defaults.py
+_COUNT_FACTOR = 3.2
+_LOG_ODDS_OF_POWER = 1.5
+_PRIOR_CENTRE = 0.8
+_HEAVY_SHARING = 0.1
+
+# Light tails often share a shape, since most tend to xi = 0. They do so either half the time or
+# nearly always, and the data choose between the two.
+_LIGHT_SHARING = np.array([0.5, 0.98])[:, None, None]
+_LIGHTNESS = special.expit((0.25 - _XI) / 0.05)
+
+
+@cache
+def _prior(centre: float) -> Floats:
+    weights = _CELL / (1 + ((_XI - centre) / 0.6) ** 2)
+    return np.asarray(weights / weights.sum())
+
+
+class Outlook(NamedTuple):
+    """What a sample says about the expected maximum of a number of future draws.
+
+    `xi` is the posterior mean of the shape, and `typical` a central value of that maximum.
+    For each shape on a grid, `table` holds the shape's likelihood, and the mean and variance of
+    the log of the amount by which the expected maximum exceeds `threshold`.
+    """
+
+    xi: float
+    typical: float
+    threshold: float
+    table: Floats
+
+
+def outlook_count(size: int) -> int:
+    """How many of the largest of `size` values `outlook` reads."""
+    return min(size, int(_COUNT_FACTOR * size ** (2 / 3)) + 2)
+
+
+def _excesses(largest: Floats, size: int) -> tuple[float, Floats]:
+    """Choose a threshold that splits no tie."""
+    top = largest[: outlook_count(size)]
+    threshold = top[-1]
+    if top.size > 2 and top[-2] == threshold:
+        top = top[top > threshold]
+        if top.size < 5:
+            return threshold, top - threshold
+        if top[-2] == top[-1]:
+            threshold = (threshold + top[-1]) / 2
+            return threshold, top - threshold
+        threshold = top[-1]  # a heap at the bottom, such as zeros, is not part of the tail
+    return threshold, top[:-1] - threshold
+
+
+def _grouped(excesses: Floats) -> tuple[Floats, Floats]:
+    """Replace many falling values by the means of groups that grow geometrically."""
+    k = excesses.size
+    if k <= 4 * _GROUPS:
+        return excesses, np.full(k, 1 / k)
+    steps = np.arange(2 * _GROUPS + 1)
+    edges = steps + ((k - steps[-1]) * (steps / steps[-1]) ** 3).astype(np.intp)
+    counts = edges[1:] - edges[:-1]
+    return np.add.reduceat(excesses, edges[:-1]) / counts, counts / k
+
+
+def outlook(largest: Floats, size: int, horizon: int) -> Outlook | None:
+    """Fit a generalised Pareto law, whose scale may be that of a pure power, to a sample's top.
+
+    Parameters
+    ----------
+    largest : ndarray
+        The `outlook_count` largest values or more, in falling order.
+    size, horizon : int
+        The number of values in the sample, and of the draws whose maximum is wanted.
+
+    Returns
+    -------
+    Outlook or None
+        None if those values are all the same.
+    """
+    threshold, excesses = _excesses(largest, size)
+    if excesses.size == 0 or excesses[0] <= 0:
+        return None
+    span, k = excesses[0], min(excesses.size, _MOST_INFORMATION)
+    y, shares = _grouped(excesses / span)
+    growth = (max(horizon * excesses.size / size, 2) ** _XI * _MEAN_FACTOR - 1) / _XI
+
+    # For each theta = xi / sigma the best xi is a mean of logs, which traces the likelihood's ridge.
+    ridge = np.log1p(_THETA[:, None] * y) @ shares
+    log_sigma = np.log(ridge / _THETA)
+    beyond = np.abs(_XI - np.clip(_XI, ridge[0], ridge[-1]))
+    log_sigma = np.interp(_XI, ridge, log_sigma)
+    variance = np.maximum(1 + _XI, 0.3) ** 2 / k
+    likelihood = np.log(variance) / 2 - _LOG_ODDS_OF_POWER - k * (log_sigma + _XI + 1 + beyond)
+    if threshold > 0:
+        xi, base = _XI[_HEAVY], threshold / span
+        power_sigma = np.log(xi * base)
+        power = -k * (power_sigma + (1 + 1 / xi) * (np.log1p(y / base) @ shares))
+        share = special.expit(power - likelihood[_HEAVY])
+        gap = power_sigma - log_sigma[_HEAVY]
+        likelihood[_HEAVY] = np.logaddexp(power, likelihood[_HEAVY])
+        log_sigma[_HEAVY] += share * gap
+        variance[_HEAVY] += share * (xi**2 / k - variance[_HEAVY] + (1 - share) * gap**2)
+    likelihood = np.exp(likelihood - likelihood.max())
+    prior = _prior(_PRIOR_CENTRE)
+    likelihood /= likelihood @ prior
+    mean = log_sigma + np.log(growth) + math.log(span)
+    posterior = likelihood * prior
+    typical = threshold + math.exp(min(posterior @ mean, 700))
+    table = np.array([likelihood, mean, variance])
+    return Outlook(float(posterior @ _XI), float(typical), float(threshold), table)
+
+
+def chances_to_beat(outlooks: Sequence[Outlook], leader: int) -> Floats:
+    """For each source, the probability that its expected maximum exceeds the leader's.
+
+    A source either has the leader's shape, and is compared at that shape, or has one of its own.
+    How common it is to share the shape is learnt from the sources together.
+    """
+    likelihood, mean, variance = np.array([one.table for one in outlooks]).swapaxes(0, 1)
+    lead = np.array([[outlooks[leader].threshold - one.threshold] for one in outlooks])
+    prior = _prior(_PRIOR_CENTRE)
+    sharing = _HEAVY_SHARING + (_LIGHT_SHARING - _HEAVY_SHARING) * _LIGHTNESS
+    shared = sharing * likelihood
+    either = shared + (1 - sharing)
+    either[:, leader] = likelihood[leader] + 1e-300
+    joint = np.log(either).sum(axis=1)
+    joint = np.exp(joint - joint.max()) * prior
+    joint /= joint.sum()
+    same_shape = (joint[:, None] * (shared / either)).sum(axis=0)
+
+    def beats(log_excess: Floats, log_variance: Floats) -> Elementwise:
+        excess = np.exp(np.minimum(log_excess, 700))
+        needed = np.maximum(lead + excess, 1e-9 * excess)
+        noise = variance + log_variance * np.minimum(excess / needed, 1) ** 2
+        return special.ndtr((mean - np.log(needed)) / np.sqrt(noise))
+
+    posterior = joint.sum(axis=0)
+    centre = posterior @ mean[leader]
+    spread = posterior @ ((mean[leader] - centre) ** 2 + variance[leader])
+    if_same = (same_shape * beats(mean[leader], variance[leader])).sum(axis=1)
+    if_own = (likelihood * beats(centre, spread)) @ prior
+    chances = if_same + (1 - same_shape.sum(axis=1)) * if_own
+    chances[leader] = 0
+    return np.asarray(np.minimum(chances, 1))
