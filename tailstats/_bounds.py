@@ -83,13 +83,19 @@ def theorem1_bound(size: ArrayLike, law: TailConstants) -> Theorem1Bound:
     )
 
 
-def lemma2_bound(size: ArrayLike, delta: ArrayLike, law: TailConstants) -> Elementwise:
+def lemma2_bound(
+    size: ArrayLike, delta: ArrayLike, law: TailConstants, *, constant: float | None = None
+) -> Elementwise:
     """Lemma 2's lower bound on ``E[max; event]``, for an event of probability ``1 - delta``.
 
-    The paper claims it for ``delta < 1/2`` and T large enough.
+    The paper claims it for ``delta < 1/2`` and T large enough. `constant` multiplies the term
+    in delta. It is ``4 + 8 / (alpha - 1)`` in the paper's main text, which is the default, and 8 in
+    its appendix, which is too small for alpha under 8/7.
     """
     slack = 2 * theorem1_bound(size, law).total
     xi = 1 / law.alpha
     scale = (np.asarray(size, dtype=float) * law.C) ** xi
-    left_out = (4 + 8 / (law.alpha - 1)) * scale * probability("delta", delta) ** (1 - xi)
+    if constant is None:
+        constant = 4 + 8 / (law.alpha - 1)
+    left_out = constant * scale * probability("delta", delta) ** (1 - xi)
     return frechet_expected_maximum(size, law.alpha, law.C) - left_out - slack

@@ -17,7 +17,7 @@ from tailstats._types import Floats
 class FitTable(Mapping[Hashable, TailFit]):
     """Fits by name. It prints as a table, and shows as one in a notebook."""
 
-    def __init__(self, fits: Mapping[Hashable, TailFit], remarks: Sequence[str] = ()) -> None:
+    def __init__(self, fits: Mapping[Any, TailFit], remarks: Sequence[str] = ()) -> None:
         self._fits, self._given_remarks = dict(fits), remarks
 
     def __getitem__(self, name: Hashable) -> TailFit:
@@ -79,12 +79,13 @@ class Comparison(FitTable):
     def heaviest(self) -> Hashable | None:
         """The sample whose tail is surely heavier than every other, or None."""
         first, *others = self._by_weight()
-        return first if all(self.difference(first, other).low > 0 for other in others) else None
+        sure = others and all(self.difference(first, other).low > 0 for other in others)
+        return first if sure else None
 
     def _remarks(self) -> Sequence[str]:
         names = self._by_weight()
         pairs = combinations(names, 2) if len(names) <= 3 else ((names[0], n) for n in names[1:])
-        remarks = []
+        remarks = list(self._given_remarks)
         for first, second in pairs:
             value, low, high = map(format_number, self.difference(first, second))
             chance = np.clip(self.probability_heavier(first, second), 0.001, 0.999)

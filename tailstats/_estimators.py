@@ -1,13 +1,17 @@
 """Bare estimates of 1/alpha, for simulations and policies that need no interval."""
 
+import math
+from bisect import bisect_right, insort
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tailstats._arguments import finite_vector, positive
+from tailstats._arguments import at_least, finite_vector, positive
 from tailstats._classical import CountRatioMethod, HillMethod
 from tailstats._evidence import Evidence
+from tailstats._largest import tail_count
 from tailstats._ranked import Ranked
-from tailstats._types import Elementwise
+from tailstats._types import Elementwise, Floats
 
 
 def _evidence(x: ArrayLike) -> Evidence:
@@ -60,3 +64,27 @@ def carpentier_kim(x: ArrayLike, b: float | None = None) -> float:
     which gives the rate in the paper's equation (2). With None it is chosen by Lepski's rule.
     """
     return CountRatioMethod(_evidence(x)).choose(b if b is None else float(positive("b", b))).xi
+
+
+def running_estimates(x: ArrayLike, first: int, b: float = 1) -> tuple[Floats, Floats]:
+    """Hill's h at `tail_count`, and equation (3), for each prefix of `x` from `first` values on.
+
+    This is what a bandit sees of an arm over time. The values used must be positive.
+    """
+    values = finite_vector("x", x)
+    with np.errstate(divide="ignore"):
+        keys = (-np.log(np.maximum(values, 0))).tolist()  # ascending keys put the largest first
+    seen, k, total, found = sorted(keys[: int(at_least("first", first, 3)) - 1]), 0, 0.0, []
+    for size in range(first, len(keys) + 1):
+        key = keys[size - 1]
+        if k and key < seen[k - 1]:
+            total += key - seen[k - 1]
+        insort(seen, key)
+        while k < min(tail_count(size, b), size - 1):
+            total, k = total + seen[k], k + 1
+        if seen[k] == math.inf:
+            raise ValueError(f"the first {size} values hold fewer than {k + 1} positive ones")
+        h, power = seen[k] - total / k, 1 / (2 * b + 1)
+        found.append((h, size ** (power - 1) * bisect_right(seen, -h * power * math.log(size))))
+    hs, cs = np.array(found).T
+    return hs, cs

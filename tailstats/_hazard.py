@@ -95,7 +95,9 @@ def tail_bins(hazard: Hazard, pool: float, dispersion: Callable[[Floats], Floats
     """Cut the top of the pool into bins, each worth a few independent values if it can be."""
     tail = _tail(hazard, pool)
     if tail.ranks.size > 2:
-        count = int(np.clip(np.log(tail.ranks[0] / tail.ranks[-1]) / np.log(_BIN_RATIO), *_BIN_COUNT))
+        count = int(
+            np.clip(np.log(tail.ranks[0] / tail.ranks[-1]) / np.log(_BIN_RATIO), *_BIN_COUNT)
+        )
         for share in (1, 0.25, 0):
             cluster = np.maximum(share * dispersion(tail.ranks), 1)
             # The very top is one cluster, whose inner spacings say nothing about the tail.

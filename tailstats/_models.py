@@ -144,7 +144,9 @@ def _shifted_family(regressions: _Regressions) -> Components:
             break
     theta = np.expm1(tau)
     xi_step = np.abs(np.gradient(theta * np.exp(log_sigma), axis=1))
-    return regressions.components(theta, log_sigma, evidence + np.log(tau[:, 1:2] - tau[:, :1]), xi_step)
+    return regressions.components(
+        theta, log_sigma, evidence + np.log(tau[:, 1:2] - tau[:, :1]), xi_step
+    )
 
 
 def family_forms(rates: LogRates, u: Floats, b: float) -> dict[str, Forms]:

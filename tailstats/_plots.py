@@ -1,13 +1,14 @@
 """The four panels of a fit's diagnosis."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Literal
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogFormatterSciNotation
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from tailstats._classical import HillMethod, LikelihoodMethod, MomentMethod
 from tailstats._display import format_number, plain_text
@@ -17,6 +18,7 @@ from tailstats._types import Floats
 
 _DATA, _FIT = "0.2", "C0"
 _FARTHEST_DRAWN = 1e250
+_MOST_ROWS = 12
 
 
 def _panel(ax: Axes | None, title: str, xlabel: str, ylabel: str) -> Axes:
@@ -40,12 +42,20 @@ def _fitted(fit: TailFit, beyond: float) -> tuple[Floats, Estimate]:
     return grid, Estimate(*np.minimum(fit.return_level(np.exp(grid)), _FARTHEST_DRAWN))
 
 
+def _log_scale(ax: Axes, which: Literal["x", "y"]) -> None:
+    """Use a log scale, with a few plain labels where it spans too little for powers of ten."""
+    ax.set(**{f"{which}scale": "log"})
+    axis = ax.xaxis if which == "x" else ax.yaxis
+    low, high = axis.get_data_interval()
+    axis.set_minor_formatter(NullFormatter())
+    if 0 < high < 50 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)) if high > 5 * low else MaxNLocator(5))
+        axis.set_major_formatter("{x:.6g}" if high < 1e6 else "{x:.2g}")
+
+
 def _scale_levels(ax: Axes, which: Literal["x", "y"], levels: Floats) -> None:
-    """Use a log scale where the levels allow it and span enough to need it."""
     if levels[0] > 0 and levels[-1] > 10 * levels[0]:
-        ax.set(**{f"{which}scale": "log"})
-        axis = ax.xaxis if which == "x" else ax.yaxis
-        axis.set_minor_formatter(LogFormatterSciNotation(minor_thresholds=(0, 0)))
+        _log_scale(ax, which)
 
 
 def _band_label(fit: TailFit) -> str:
@@ -61,10 +71,9 @@ def survival(fit: TailFit, ax: Axes | None) -> Axes:
     )
     ax.plot(levels, np.exp(-t), ".", color=_DATA, ms=4, label="data")
     ax.plot(fitted.value, np.exp(-grid), color=_FIT, label="fit")
-    ax.set(yscale="log", xscale="log" if levels[0] > 0 else "linear")
-    if levels[0] > 0 and fitted.high[-1] < 10 * levels[0]:
-        ax.xaxis.set_minor_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
-        ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
+    ax.set_yscale("log")
+    if levels[0] > 0:
+        _log_scale(ax, "x")
     ax.legend(loc="lower left")
     return ax
 
@@ -123,17 +132,34 @@ def return_levels(fit: TailFit, ax: Axes | None) -> Axes:
     ax.plot(np.exp(t), levels, ".", color=_DATA, ms=4, label="data")
     ax.plot(np.exp(grid), fitted.value, color=_FIT, label="fit")
     ax.set_xscale("log")
-    _scale_levels(ax, "y", fitted.high)
+    _scale_levels(ax, "y", np.array([min(levels[0], fitted.low[0]), fitted.high[-1]]))
     ax.legend(loc="upper left")
     return ax
 
 
-def diagnosis(fit: TailFit, title: str | None) -> Figure:
-    figure, axes = plt.subplots(2, 2, figsize=(10, 7.5), layout="constrained")
-    for draw, ax in zip((survival, stability, qq, return_levels), axes.flat, strict=True):
-        draw(fit, ax)
+def _draw_panels(fit: TailFit, title: str | None, figure: Figure | SubFigure, rows: int) -> None:
+    for number, draw in enumerate((survival, stability, qq, return_levels), 1):
+        draw(fit, figure.add_subplot(rows, 4 // rows, number))
     xi, low, high = map(format_number, (fit.xi, *fit.xi_interval))
     finding = f"{TAIL_NAMES[fit.tail]}, n = {fit.n:,}: {fit.verdict}, xi = {xi} ({low} to {high})"
     heading = finding if title is None else f"{plain_text(title)}\n{finding}"
     figure.suptitle(heading, parse_math=False)
+
+
+def diagnosis(fit: TailFit, title: str | None) -> Figure:
+    figure = plt.figure(figsize=(10, 7.5), layout="constrained")
+    _draw_panels(fit, title, figure, 2)
+    return figure
+
+
+def page(fits: Mapping[str, TailFit]) -> Figure:
+    """One row of the four panels for each fit, or the usual page for one fit."""
+    if len(fits) == 1:
+        return next(diagnosis(fit, name) for name, fit in fits.items())
+    shown = list(fits.items())[:_MOST_ROWS]
+    figure = plt.figure(figsize=(17, 3.6 * len(shown)), layout="constrained")
+    if len(shown) < len(fits):
+        figure.suptitle(f"The first {len(shown)} of {len(fits)} fits")
+    for (name, fit), row in zip(shown, figure.subfigures(len(shown)), strict=True):
+        _draw_panels(fit, name, row, 1)
     return figure

@@ -22,7 +22,9 @@ def _meaning(fit: "TailFit") -> str:
     elif low <= 1:
         moments = "The mean may be infinite."
     elif low <= 2:
-        moments = f"The mean is finite, and the variance {'is' if high <= 2 else 'may be'} infinite."
+        moments = (
+            f"The mean is finite, and the variance {'is' if high <= 2 else 'may be'} infinite."
+        )
     else:
         moments = "The mean and the variance are finite."
     rarity = 2 ** min(fit.alpha, 1000)

@@ -12,7 +12,16 @@ from tailstats._arguments import finite_vector, positive, probability
 from tailstats._integrals import expected_maximum
 from tailstats._types import Elementwise, Floats
 
-__all__ = ["Empirical", "Mixture", "SecondOrderPareto", "burr", "frechet", "pareto", "student", "with_zeros"]
+__all__ = [
+    "Empirical",
+    "Mixture",
+    "SecondOrderPareto",
+    "burr",
+    "frechet",
+    "pareto",
+    "student",
+    "with_zeros",
+]
 
 
 @dataclass(frozen=True)

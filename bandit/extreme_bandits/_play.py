@@ -55,7 +55,9 @@ class Draws:
         return row
 
 
-def play_draws(policy: Policy, names: list[Name], draws: Draws, horizon: int) -> tuple[Ints, Floats]:
+def play_draws(
+    policy: Policy, names: list[Name], draws: Draws, horizon: int
+) -> tuple[Ints, Floats]:
     """Return the arm pulled at each step, and its reward."""
     numbers = {name: number for number, name in enumerate(names)}
     used, rows, left = [0] * len(names), draws.rows, horizon

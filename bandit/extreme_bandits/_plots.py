@@ -19,7 +19,9 @@ def regret(result: Simulation, ax: Axes | None) -> Axes:
         value, error = outcome.regret
         lines += ax.plot(result.times, value)
         colour = lines[-1].get_color()
-        ax.fill_between(result.times, value - 2 * error, value + 2 * error, color=colour, alpha=0.2, lw=0)
+        ax.fill_between(
+            result.times, value - 2 * error, value + 2 * error, color=colour, alpha=0.2, lw=0
+        )
     ax.axhline(0, color="0.5", lw=0.8)
     ax.set(xlabel="pulls", ylabel="extreme regret")
     ax.grid(alpha=0.25)

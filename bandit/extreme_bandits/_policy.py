@@ -188,7 +188,9 @@ class Policy(ABC):
         if given.ndim != 1:
             raise ValueError(f"rewards must be one-dimensional, not of shape {given.shape}")
         if np.ma.is_masked(rewards):
-            raise ValueError(f"the rewards for arm {arm!r} have masked entries; compress them first")
+            raise ValueError(
+                f"the rewards for arm {arm!r} have masked entries; compress them first"
+            )
         if given.dtype.kind not in "biuf" or not (np.abs(given * 1.0) <= _LARGEST_REWARD).all():
             given = np.array([_checked_reward(arm, reward) for reward in given.tolist()])
         values: Floats = given.astype(float)

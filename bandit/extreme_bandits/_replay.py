@@ -46,7 +46,9 @@ def _probe_windows(
 ) -> list[list[Ints]]:
     return [
         [
-            play_window(make(names, window.shape[1], rng=np.random.default_rng(seed)), names, window, ends)
+            play_window(
+                make(names, window.shape[1], rng=np.random.default_rng(seed)), names, window, ends
+            )
             for make in policies
         ]
         for window, ends, seed in windows
@@ -85,7 +87,9 @@ def replay(
     if horizon is None:
         horizon = max(1, min(length // 2, 10_000))
     horizon = whole_number(f"horizon, in a recording of {length:,} steps,", horizon, 1, length)
-    starts = np.linspace(0, length - horizon, whole_number("windows", windows, 2, 10**5)).astype(int)
+    starts = np.linspace(0, length - horizon, whole_number("windows", windows, 2, 10**5)).astype(
+        int
+    )
     seed, times = int(np.random.default_rng(rng).integers(2**63)), checkpoints(horizon)
     views = [(table[:, s : s + horizon], ends - s, [seed, run]) for run, s in enumerate(starts)]
     tasks = [
@@ -98,7 +102,9 @@ def replay(
     nothing_yet = np.nanmin(table)
 
     def running_maximum(rewards: Floats) -> Floats:
-        return np.asarray(np.fmax(np.fmax.accumulate(rewards, axis=-1)[..., times - 1], nothing_yet))
+        return np.asarray(
+            np.fmax(np.fmax.accumulate(rewards, axis=-1)[..., times - 1], nothing_yet)
+        )
 
     alone = np.array([running_maximum(view[0]) for view in views])
     best = alone.mean(axis=0).argmax(axis=0)
@@ -118,4 +124,6 @@ def replay(
         )
     middle = len(views) // 2
     probes = dict(zip(named, probed[middle], strict=True))
-    return Replay(names, names[best[-1]], times, oracle.mean(axis=0), outcomes, views[middle][0], probes)
+    return Replay(
+        names, names[best[-1]], times, oracle.mean(axis=0), outcomes, views[middle][0], probes
+    )

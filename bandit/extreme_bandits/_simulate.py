@@ -87,7 +87,9 @@ def _run_batch(job: _Job, runs: range) -> tuple[Floats, Ints]:
                 policy = make(job.names, horizon, rng=np.random.default_rng([job.seed, run, 1]))
                 pulled, rewards = play_draws(policy, job.names, draws, horizon)
             maxima = np.maximum.accumulate(rewards)
-            curves.append(_stretches(pulled, maxima, job.times) if job.heavy else maxima[job.times - 1])
+            curves.append(
+                _stretches(pulled, maxima, job.times) if job.heavy else maxima[job.times - 1]
+            )
             pulls.append(np.bincount(pulled, minlength=len(job.laws)))
     found = _summed_gains(curves, job.laws, job.means, job.times.size) if job.heavy else curves
     shape = len(runs), len(job.policies) + 1, -1
@@ -140,7 +142,9 @@ def simulate(
     by_arm = dict(arms) if isinstance(arms, Mapping) else dict(enumerate(arms))
     names, laws = list(by_arm), list(by_arm.values())
     if not laws or not all(hasattr(law, "sf") and hasattr(law, "rvs") for law in laws):
-        raise TypeError("arms must be one or more laws with sf and rvs; for recorded data use replay")
+        raise TypeError(
+            "arms must be one or more laws with sf and rvs; for recorded data use replay"
+        )
     sizes = np.append(times, [10 * horizon, 100 * horizon])
     expected = np.array([tailstats.expected_maximum(law, sizes) for law in laws])
     if not (finite := np.isfinite(expected[:, -1])).all():

@@ -44,7 +44,9 @@ class Workers:
         if self.count < 1 and self.count != -1:
             raise ValueError(f"workers must be at least 1, or -1 for all cores, not {self.count}")
 
-    def _on_cluster(self, function: Callable[..., Result], tasks: Sequence[Any]) -> Iterator[Result]:
+    def _on_cluster(
+        self, function: Callable[..., Result], tasks: Sequence[Any]
+    ) -> Iterator[Result]:
         try:
             from distributed import Client
         except ImportError as error:

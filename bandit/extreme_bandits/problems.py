@@ -22,7 +22,10 @@ _PROBLEMS: dict[str, Callable[[], list[Any]]] = {
     "mostly-zero": lambda: [pareto(1.5), with_zeros(pareto(1.1), 0.8), pareto(3)],
     # Problems with public results for other policies
     "five-paretos": lambda: list(map(pareto, [2.1, 2.3, 1.3, 1.1, 1.9])),
-    "equal-tails": lambda: [*map(pareto, [2.5, 2.8, 4, 3, 1.4, 1.9]), pareto(1.4, 1.1 ** (1 / 1.4))],
+    "equal-tails": lambda: [
+        *map(pareto, [2.5, 2.8, 4, 3, 1.4, 1.9]),
+        pareto(1.4, 1.1 ** (1 / 1.4)),
+    ],
     "exponential": lambda: [stats.expon(0, mean) for mean in _EXPONENTIAL_MEANS],
     "normal": lambda: [stats.norm(1, spread) for spread in _NORMAL_SPREADS],
     "lognormal": lambda: [stats.lognorm(s, 0, np.exp(mu)) for mu, s in _LOGNORMAL_SHAPES.items()],

@@ -7,5 +7,11 @@ from tailstats._classical.pareto_fits import LikelihoodMethod, MomentMethod
 
 METHODS: dict[str, type[ThresholdMethod]] = {
     method.name: method
-    for method in (CountRatioMethod, HillMethod, CorrectedHillMethod, MomentMethod, LikelihoodMethod)
+    for method in (
+        CountRatioMethod,
+        HillMethod,
+        CorrectedHillMethod,
+        MomentMethod,
+        LikelihoodMethod,
+    )
 }

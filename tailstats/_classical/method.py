@@ -9,7 +9,8 @@ from scipy import special
 
 from tailstats._evidence import Evidence
 from tailstats._extrapolation import EVEN_LEVELS, Extrapolation, even_normals
-from tailstats._hazard import pool_size
+from tailstats._hazard import Hazard, pool_size
+from tailstats._largest import tail_count
 from tailstats._types import Elementwise, Floats
 
 FEWEST_EXCEEDANCES = 5
@@ -143,23 +144,31 @@ class ThresholdMethod(ABC):
             )
         return self.at_threshold(float(self.evidence.sample.largest(k + 1)), k)
 
-    def path(self, fewest: int = 30) -> list[ThresholdFit]:
-        """Fit at thresholds that never split a tie, from the highest down."""
+    def _candidates(self, fewest: int) -> Hazard:
+        """Return the thresholds that split no tie and leave at least `fewest` values above."""
         hazard, pool = self.evidence.hazard[1:], pool_size(self.evidence.sample)
-        events_above = hazard.events[-1] - hazard.events
-        usable = (events_above >= min(fewest, pool / 3)) & (hazard.ranks <= pool)
+        usable = (hazard.events[-1] - hazard.events >= min(fewest, pool / 3)) & (
+            hazard.ranks <= pool
+        )
         if self.needs_positive_threshold:
             usable &= hazard.levels > 0
         if not usable.any():
             raise ValueError(f"{self.name} finds no usable threshold: too few positive values")
-        rungs = np.floor(np.log(events_above[usable]) / np.log(1.15))
-        levels = hazard.levels[usable][np.unique(rungs, return_index=True)[1]]
-        return [self.at_threshold(level) for level in levels]
+        return hazard[np.flatnonzero(usable).tolist()]
+
+    def path(self, fewest: int = 30) -> list[ThresholdFit]:
+        """Fit at a ladder of thresholds, from the highest down."""
+        knots = self._candidates(fewest)
+        rungs = np.floor(np.log(self.evidence.hazard.events[-1] - knots.events) / np.log(1.15))
+        return list(map(self.at_threshold, knots.levels[np.unique(rungs, return_index=True)[1]]))
 
     def choose(self, b: float | None) -> ThresholdFit:
         """Choose the threshold: for a known `b` at the paper's rate, else by Lepski's rule."""
-        fits, pool = self.path(), pool_size(self.evidence.sample)
+        pool = pool_size(self.evidence.sample)
         if b is not None:
-            return min(fits, key=lambda fit: abs(fit.place.k - pool ** (2 * b / (2 * b + 1))))
+            knots = self._candidates(2 * FEWEST_EXCEEDANCES)
+            nearest = np.argmin(np.abs(knots.ranks - 1 - tail_count(round(pool), b)))
+            return self.at_threshold(knots.levels[nearest])
+        fits = self.path()
         estimates, errors = np.array([(fit.xi, fit.xi_sd) for fit in fits]).T
         return fits[lepski_choice(estimates, errors, pool)]

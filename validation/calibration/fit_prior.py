@@ -132,7 +132,9 @@ class Experiment:
             end, end_pull = self.quantile(posterior, level)
             miss = np.maximum(side * (self.xi - end), 0)
             score = score + (side * end + MISS_PENALTY * miss).mean(axis=1)
-            score_pull += (side * (1 - MISS_PENALTY * (miss > 0))[..., None] * end_pull).mean(axis=1)
+            score_pull += (side * (1 - MISS_PENALTY * (miss > 0))[..., None] * end_pull).mean(
+                axis=1
+            )
         value = np.mean(np.log(squared) / 2 + np.log(score))
         gradient = np.mean(pull.mean(axis=1) / squared[:, None] + score_pull / score[:, None], 0)
         return (

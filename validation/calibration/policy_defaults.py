@@ -55,7 +55,9 @@ OTHER_KINDS = {
     "bounded": lambda rng, k: list(
         map(stats.beta, rng.uniform(1, 8, k), rng.uniform(1, 5, k), [0] * k, scales(rng, k, 0.15))
     ),
-    "counts": lambda rng, k: list(map(stats.nbinom, rng.uniform(1, 6, k), rng.uniform(0.1, 0.6, k))),
+    "counts": lambda rng, k: list(
+        map(stats.nbinom, rng.uniform(1, 6, k), rng.uniform(0.1, 0.6, k))
+    ),
     "bursts": lambda rng, k: [bursty(rng), *(stats.expon(0, s) for s in scales(rng, k - 1))],
 }
 KINDS = HEAVY_KINDS | OTHER_KINDS
@@ -93,7 +95,9 @@ def losses(policy, settings, kind, number):
             for (module, name), value in zip(CANDIDATES[policy], setting, strict=True):
                 patches.enter_context(mock.patch.object(module, name, value))
             widths = {"D": extreme_hunter.DEFAULT_D, "E": extreme_hunter.DEFAULT_E}
-            make = partial(getattr(extreme_bandits, policy), **widths if "Extreme" in policy else {})
+            make = partial(
+                getattr(extreme_bandits, policy), **widths if "Extreme" in policy else {}
+            )
             for run, draws in enumerate(streams):
                 pulled = play_draws(make(arms, horizon, rng=run), arms, draws, horizon)[0]
                 counts.append(np.bincount(pulled, minlength=len(laws)))

@@ -1,1 +1,35 @@
 """Numerical checks of extreme-value theory and of tail estimators."""
+
+from tailcheck._check import Check, judge_together
+from tailcheck._coverage import Bursty, coverage
+from tailcheck._expectations import lemma2, quadrature, theorem1
+from tailcheck._figure1 import figure1
+from tailcheck._fits import answer_coverage, fit_coverage, sketch_agreement, sketch_coverage
+from tailcheck._hunter import lemma1, theorem2
+from tailcheck._maxima import lemma3, lemma3_rate, lemma3_simulated
+from tailcheck._suite import run_suite
+from tailcheck._widths import anytime_coverage, error_rate, width_coverage
+
+__all__ = [
+    "Bursty",
+    "Check",
+    "answer_coverage",
+    "anytime_coverage",
+    "coverage",
+    "error_rate",
+    "figure1",
+    "fit_coverage",
+    "judge_together",
+    "lemma1",
+    "lemma2",
+    "lemma3",
+    "lemma3_rate",
+    "lemma3_simulated",
+    "quadrature",
+    "run_suite",
+    "sketch_agreement",
+    "sketch_coverage",
+    "theorem1",
+    "theorem2",
+    "width_coverage",
+]

@@ -55,7 +55,9 @@ class QoMaxSDA(Policy):
         table = arm.memory
         maxima = sorted(
             values[bisect_left(positions, size - newest)]
-            for (positions, values), size in zip(table["records"][:batches], table["filled"], strict=False)
+            for (positions, values), size in zip(
+                table["records"][:batches], table["filled"], strict=False
+            )
             if size
         )
         return maxima[math.ceil(self.q * len(maxima)) - 1] if maxima else -math.inf

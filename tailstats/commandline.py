@@ -1,0 +1,130 @@
+"""What the project's three commands share: one-line errors, file options and safe output."""
+
+import codecs
+import functools
+import io
+import json
+import math
+import os
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import click
+
+from tailstats._display import plain_text
+from tailstats._output import write_atomically
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = [
+    "plain_text",
+    "plot_option",
+    "reading_options",
+    "run",
+    "save_figure",
+    "to_json",
+    "write_atomically",
+]
+
+_PICTURE_SUFFIXES = (".png", ".pdf", ".svg", ".jpg")
+
+
+def _fail(program: str, message: object, status: int) -> NoReturn:
+    click.echo(f"{program}: {plain_text(' '.join(str(message).split()))}", err=True)
+    sys.exit(status)
+
+
+def run(command: click.Command, program: str) -> NoReturn:
+    """Run a command, ending bad input with one line and status 2, and Ctrl-C with status 130."""
+    os.environ.setdefault("MPLBACKEND", "Agg")
+    try:
+        sys.exit(command.main(prog_name=program, standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(2)
+    except click.ClickException as error:
+        _fail(program, f"error: {error.format_message()}", 2)
+    except (ValueError, OSError) as error:
+        _fail(program, f"error: {error}", 2)
+    except MemoryError:
+        _fail(program, "error: there is not enough memory for this job", 2)
+    except (click.Abort, KeyboardInterrupt):
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second Ctrl-C must not break the clean-up
+        _fail(program, "interrupted", 130)
+
+
+def _known_encoding(_: click.Context, __: click.Parameter, name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError as error:
+        raise click.BadParameter(str(error)) from error
+
+
+def _one_character(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
+    text = "\t" if text in ("tab", r"\t") else text
+    if text is not None and not (len(text) == 1 and text.isascii()):
+        raise click.BadParameter("it must be one character, or the word tab")
+    return text
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options that help to read a file, and pass them on as one `Reading`."""
+
+    @click.option("--delimiter", callback=_one_character, help="The character between cells.")
+    @click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark.")
+    @click.option(
+        "--header-row", type=click.IntRange(0, 1000), help="The header's line; 0 for none."
+    )
+    @click.option("--sheet", help="The sheet of a workbook.")
+    @click.option("--encoding", default="utf-8", callback=_known_encoding, help="Of a text file.")
+    @functools.wraps(command)
+    def with_reading(**options: Any) -> Any:
+        from tailstats.files import Reading
+
+        chosen = {name: options.pop(name) for name in Reading.__dataclass_fields__}
+        chosen["decimal"] = {"point": ".", "comma": ","}.get(chosen["decimal"])
+        return command(reading=Reading(**chosen), **options)
+
+    return with_reading
+
+
+def _picture_path(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+    if path is not None and path.suffix.lower() not in _PICTURE_SUFFIXES:
+        raise click.BadParameter(f"it must end in one of {', '.join(_PICTURE_SUFFIXES)}")
+    if path is not None and not path.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {path.parent}")
+    return path
+
+
+plot_option = click.option(
+    "--plot",
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=_picture_path,
+    help="Save a picture to this file.",
+)
+
+
+def save_figure(figure: "Figure", path: Path) -> None:
+    """Write a figure whole or not at all, in the format of the path's suffix."""
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=path.suffix[1:].lower(), dpi=110)
+    write_atomically(path, buffer.getvalue())
+
+
+def _strict(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_strict, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def to_json(value: Any) -> str:
+    """Write strict JSON, in which infinity and NaN become null."""
+    return json.dumps(_strict(value), indent=2, allow_nan=False)

@@ -1,0 +1,172 @@
+"""Which checks a run makes, on which laws and at which sizes."""
+
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import stats
+from tqdm import tqdm
+
+from extreme_bandits import Workers, problems
+from tailcheck._check import Check, judge_together
+from tailcheck._coverage import Bursty
+from tailcheck._expectations import lemma2, quadrature, theorem1
+from tailcheck._figure1 import figure1
+from tailcheck._fits import answer_coverage, fit_coverage, sketch_agreement, sketch_coverage
+from tailcheck._hunter import lemma1, theorem2
+from tailcheck._maxima import lemma3, lemma3_rate, lemma3_simulated
+from tailcheck._widths import anytime_coverage, error_rate, width_coverage
+from tailstats.laws import burr, frechet, pareto, student, with_zeros
+
+
+@dataclass(frozen=True)
+class _Outsider:
+    """A law that is not second-order Pareto: the exponential of `log_law`."""
+
+    name: str
+    alpha: float
+    log_law: Any
+
+    def rvs(self, size: int, random_state: np.random.Generator) -> Any:
+        return np.exp(self.log_law.rvs(size=size, random_state=random_state))
+
+
+def _expected_to_fail(name: str, reason: str, check: Callable[..., Check]) -> Callable[..., Check]:
+    def run(**options: Any) -> Check:
+        found = check(**options)
+        return replace(found, name=name, claim=f"{found.claim} {reason}", kind="expected failure")
+
+    return run
+
+
+def _unseeded(check: Callable[..., Check], *arguments: Any, **options: Any) -> Callable[..., Check]:
+    return lambda seed, workers: check(*arguments, **options)
+
+
+def _plan(quick: bool, sources: Mapping[str, Any]) -> dict[str, Callable[..., Check]]:
+    def pick(small: Any, full: Any) -> Any:
+        return small if quick else full
+
+    zeros = with_zeros(pareto(1.1), 0.8)
+    regular = [frechet(2), burr(1.5, 1), zeros, student(2), pareto(2)]  # all have beta >= 1
+    slow = [burr(2, 0.5), student(4)]
+    exact = [pareto(1.05), *regular, *slow]
+    outsiders = [
+        _Outsider("log-gamma", 2, stats.gamma(3, scale=0.5)),
+        _Outsider("lognormal", np.inf, stats.norm(0, 1.5)),
+    ]
+    some = pick(regular[:2], regular)
+    sizes = pick((500, 2000, 8000), (1000, 3000, 10_000, 100_000))
+    bursty = Bursty(burr(1.5, 1))
+    streams = pick([bursty], [frechet(2), slow[0], bursty, Bursty(pareto(2), 50)])
+    long_streams = pick((20_000, 60_000), (30_000, 300_000))
+    experiments = {name: problems.named(name) for name in problems.NAMES[:2]}
+    panel_runs = pick(30, 1000)
+    plan = {
+        "B1": partial(width_coverage, "B1", some, sizes, runs=pick(150, 1000)),
+        "B2": partial(width_coverage, "B2", some, sizes, runs=pick(150, 1000)),
+        "rate": partial(error_rate, some, sizes, runs=pick(100, 500)),
+        "all times": partial(
+            anytime_coverage, some, pick((1000, 2000), (1000, 3000, 10_000)), runs=pick(100, 600)
+        ),
+        "fit": partial(
+            fit_coverage,
+            pick(
+                [regular[0], slow[0]],
+                [*regular[:2], with_zeros(pareto(1.1), 0.5), pareto(2), *slow],
+            ),
+            pick((100, 3000), (100, 1000, 10_000, 100_000)),
+            deltas=pick((0.2, 0.05), (0.2, 0.05, 0.01)),
+            runs=pick(25, 200),
+        ),
+        "fit, known b": partial(
+            fit_coverage,
+            regular[:2],
+            pick((300, 3000), (100, 1000, 10_000)),
+            b=1,
+            runs=pick(25, 200),
+        ),
+        "answers": partial(
+            answer_coverage,
+            pick([regular[0], bursty], [*regular[:2], pareto(2), *slow, bursty]),
+            pick((1000, 5000), (300, 3000, 30_000)),
+            runs=pick(15, 150),
+        ),
+        "sketch": partial(sketch_coverage, streams, long_streams, runs=pick(15, 150)),
+        "sketch agreement": partial(sketch_agreement, streams, long_streams, runs=pick(4, 25)),
+        "B1, b too large": _expected_to_fail(
+            "coverage of B1, with b above β",
+            "Here b = 1 and β = 0.25, outside the paper's assumption.",
+            partial(
+                width_coverage,
+                "B1",
+                [burr(2, 0.25)],
+                (300, 1000, 10_000, 50_000),
+                bs=[1],
+                runs=pick(50, 400),
+            ),
+        ),
+        "fit, b too large": _expected_to_fail(
+            "coverage of fit's interval, with b above β",
+            "Here b = 2 and β = 0.25, outside the method's assumption.",
+            partial(fit_coverage, [burr(1, 0.25)], (1000, 30_000), b=2, runs=pick(15, 200)),
+        ),
+        "fit, outsiders": _expected_to_fail(
+            "coverage of fit's interval, for log-gamma and lognormal laws",
+            "These laws have β = 0, outside the method's assumption; the lognormal's xi is 0.",
+            partial(fit_coverage, outsiders, (1000, 30_000), runs=pick(15, 200)),
+        ),
+        "Lemma 3": _unseeded(lemma3, exact),
+        "Lemma 3 rate": _unseeded(lemma3_rate, exact),
+        "Lemma 3 simulated": partial(
+            lemma3_simulated,
+            [*some, slow[0]],
+            pick((100, 1000), (100, 1000, 10_000)),
+            runs=pick(400, 4000),
+        ),
+        "quadrature": _unseeded(quadrature),
+        "Theorem 1": _unseeded(theorem1, exact),
+        "Lemma 1": partial(
+            lemma1,
+            [pareto(3), frechet(2), burr(2.5, 1)],
+            (10**3, 10**4, 10**5, *pick((), [10**6])),
+            runs=pick(50, 100),
+        ),
+        "Lemma 2": _unseeded(lemma2, [pareto(1.05), zeros, frechet(2), slow[0]]),
+        "Lemma 2, appendix": _expected_to_fail(
+            "Lemma 2 as its appendix states it",
+            "The appendix has 8 where the main text has 4 + 8/(α - 1). The worst event loses about "
+            "α/(α - 1) times s δ^(1 - 1/α), so every α under 8/7 is a counter-example.",
+            _unseeded(lemma2, [pareto(1.05), pareto(1.1), pareto(2)], constant=8),
+        ),
+        "Theorem 2": partial(theorem2, experiments, runs=pick(16, 300)),
+    }
+    plan |= {name: partial(figure1, name, runs=panel_runs) for name in experiments}
+    plan |= {
+        f"stand-in {name}": partial(figure1, name, table, runs=panel_runs)
+        for name, table in sources.items()
+    }
+    return plan
+
+
+def run_suite(
+    *,
+    quick: bool = False,
+    seed: int = 0,
+    sources: Mapping[str, Any] | None = None,
+    only: str = "",
+    workers: Workers | None = None,
+) -> list[Check]:
+    """Run the checks, and judge them together. `sources` names tables for Figure 1's third panel."""
+    plan, workers = _plan(quick, sources or {}), workers or Workers()
+    steps = [step for step in plan if only.lower() in step.lower()]
+    if not steps:
+        raise ValueError(f"no step matches {only!r}; the steps are {'; '.join(plan)}")
+    checks, quiet = [], replace(workers, progress=False)
+    for step in (bar := tqdm(steps, disable=not workers.progress, unit="check")):
+        bar.set_description(step)
+        checks.append(plan[step](seed=zlib.crc32(f"{seed} {step}".encode()), workers=quiet))
+    return judge_together(checks)
