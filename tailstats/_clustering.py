@@ -109,7 +109,7 @@ def _peaks_by_level(values: Floats, times: _Times, most: float) -> Iterator[_Pea
     at_least = np.cumsum(ties[::-1])[::-1]
     # Scores come from ranks, so that they depend on neither the unit nor the origin.
     scores, at_least = -np.log(at_least - ties / 2)[group], at_least[group]
-    while (count := np.count_nonzero(above := at_least <= most)) >= _FEWEST_EXCEEDANCES:
+    while (count := int(np.sum(above := at_least <= most))) >= _FEWEST_EXCEEDANCES:
         yield _Peaks(times[above], scores[above] - scores[above].mean())
         most = min(most / 4, count - 1)
 

@@ -86,7 +86,7 @@ def _groups(batch: Batch, by: str | None) -> Iterator[tuple[str | None, Any]]:
         return
     names, codes = batch.labels[by]
     order = np.argsort(codes, kind="stable")
-    blank = np.isnan(list(batch.numbers.values())).all(axis=0)
+    blank = np.logical_and.reduce([np.isnan(column) for column in batch.numbers.values()])
     for name, rows in zip(names, np.split(order, np.cumsum(np.bincount(codes))[:-1]), strict=True):
         if name or not blank[rows].all():
             yield name or "(no label)", rows

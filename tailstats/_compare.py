@@ -18,7 +18,8 @@ class FitTable(Mapping[Hashable, TailFit]):
     """Fits by name. It prints as a table, and shows as one in a notebook."""
 
     def __init__(self, fits: Mapping[Any, TailFit], remarks: Sequence[str] = ()) -> None:
-        self._fits, self._given_remarks = dict(fits), remarks
+        self._fits: dict[Hashable, TailFit] = dict(fits)
+        self._given_remarks = remarks
 
     def __getitem__(self, name: Hashable) -> TailFit:
         return self._fits[name]

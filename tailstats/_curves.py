@@ -29,7 +29,7 @@ class Curves:
     def _levels(self, t: Elementwise) -> Floats:
         evidence, tail = self._evidence, self.tail
         empirical = t - self._noise(t)
-        # The value of rank k is the quantile for every t between those of ranks k + 1/2 and k - 1/2.
+        # The value of rank k is the quantile for each t between those of ranks k ± 1/2.
         body = evidence.sample.largest(evidence.rank_at_t(empirical))
         beyond = tail.level(np.maximum(empirical - tail.anchor_t, 0))
         if step := evidence.step:

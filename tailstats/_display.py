@@ -59,10 +59,8 @@ class TextTable:
 
         header, *rows = self._cells()
         body = "".join(f"<tr>{tagged('td', row)}</tr>" for row in rows)
-        return (
-            f"<table>{tagged('caption', [self.title])}<thead><tr>{tagged('th', header)}</tr></thead>"
-            f"<tbody>{body}</tbody></table>{tagged('p', self.remarks)}"
-        )
+        head = f"{tagged('caption', [self.title])}<thead><tr>{tagged('th', header)}</tr></thead>"
+        return f"<table>{head}<tbody>{body}</tbody></table>{tagged('p', self.remarks)}"
 
     def to_dicts(self) -> list[dict[str, object]]:
         """One dict a row, as `pandas.DataFrame` takes them."""

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tailstats._arguments import at_least, finite_vector, positive
-from tailstats._classical import CountRatioMethod, HillMethod
+from tailstats._classical.count_ratio import CountRatioMethod
+from tailstats._classical.hill import HillMethod
 from tailstats._evidence import Evidence
 from tailstats._largest import tail_count
 from tailstats._ranked import Ranked
@@ -60,7 +61,7 @@ def count_ratio(x: ArrayLike, level: float) -> float:
 def carpentier_kim(x: ArrayLike, b: float | None = None) -> float:
     """The count-ratio estimate of 1/alpha, at a level chosen from the data whatever their unit.
 
-    With `b`, a known lower bound on beta, the level is the one that ``T^(2b/(2b+1))`` values exceed,
+    With `b`, a known lower bound on beta, it is the level that ``T^(2b/(2b+1))`` values exceed,
     which gives the rate in the paper's equation (2). With None it is chosen by Lepski's rule.
     """
     return CountRatioMethod(_evidence(x)).choose(b if b is None else float(positive("b", b))).xi

@@ -59,8 +59,8 @@ class Evidence:
         elif pile := _pile_at_top(sample):
             sample = replace(sample, censored=Ranked.of(sample.values[-1:], np.array([pile])))
             notes.append(
-                f"{pile:,.0f} values pile up at the maximum, {sample.values[-1]:g}. This is read as "
-                "a cap: they count as censored there, and answers describe the uncapped values."
+                f"{pile:,.0f} values pile up at the maximum, {sample.values[-1]:g}. This is read "
+                "as a cap: they count as censored, and answers describe the uncapped values."
             )
         hazard = empirical_hazard(sample)
         clustering = Clustering() if timeline is None else measure_clustering(timeline)

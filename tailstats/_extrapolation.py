@@ -57,7 +57,8 @@ class Extrapolation:
             z[growth <= -1] = np.inf
             starts, draws = self._z_at_knots(), np.arange(z.size)
             piece = np.count_nonzero(starts <= z[:, None], axis=1) - 1
-            return self.knots[piece] + (z - starts[draws, piece]) / self.slopes[draws, piece]
+            inside = (z - starts[draws, piece]) / self.slopes[draws, piece]
+        return np.asarray(self.knots[piece] + inside)
 
     def log_c(self) -> Floats:
         """The limit of ``alpha log x - t``, for the draws with ``xi > 0``."""

@@ -56,7 +56,7 @@ def _other_modes(u: Floats, edges: Floats) -> Floats:
 def _splices(u: Floats, joints: Floats) -> Floats:
     """Nothing beyond a joint; nearer the body a jump to another smooth law."""
     inside = u > joints[:, None]
-    return _multiples(1.0 * inside) * (0.4**2 + 1.2**2 * _series(u**0.7))
+    return _multiples(inside.astype(float)) * (0.4**2 + 1.2**2 * _series(u**0.7))
 
 
 def _stack(groups: dict[str, Floats]) -> Forms:

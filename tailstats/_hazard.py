@@ -111,6 +111,10 @@ def tail_bins(hazard: Hazard, pool: float, dispersion: Callable[[Floats], Floats
     )
 
 
+def _typical(ratios: Floats) -> float:
+    return float(np.mean(np.minimum(ratios, 10 * np.median(ratios))))  # a gap is not a lump
+
+
 def lumpiness(hazard: Hazard, pool: float) -> float:
     """How much noisier neighbouring bins are than independent values would make them.
 
@@ -130,8 +134,9 @@ def lumpiness(hazard: Hazard, pool: float) -> float:
     share = (t[2:-2] - t[:-4]) / reach
     misses = log_rates[2:-2] - (1 - share) * log_rates[:-4] - share * log_rates[4:]
     noise = variances[2:-2] + (1 - share) ** 2 * variances[:-4] + share**2 * variances[4:]
-    ratios = (misses**2 / noise)[reach < 0.7]
-    if ratios.size < 15:
+    ratios = misses**2 / noise
+    narrow = ratios[reach < 0.7]
+    if narrow.size < 15 or _typical(narrow) < np.exp(0.2 + 5 / np.sqrt(narrow.size)):
         return 1.0
-    found = float(np.mean(np.minimum(ratios, 10 * np.median(ratios))))  # a gap is not a lump
-    return found if found > np.exp(0.2 + 5 / np.sqrt(ratios.size)) else 1.0
+    # Lumps in the body alone are the models' to explain; they must not discount the top.
+    return max(1.0, min(_typical(narrow), 1.5 * _typical(ratios[-15:])))

@@ -126,7 +126,8 @@ def _shifted_family(regressions: _Regressions) -> Components:
 
     rates = regressions.rates
     reach = 4 * rates.t[-1] + 8 - 2 * np.log(rates.excess[1])
-    tau = np.sinh(np.linspace(*np.arcsinh([_TAU_RANGE[0], min(reach, _TAU_RANGE[1])]), 40))
+    first, last = np.arcsinh([_TAU_RANGE[0], min(reach, _TAU_RANGE[1])])
+    tau = np.sinh(np.linspace(first, last, 40))
     evidence = evaluate(tau)[1]
     tau = np.broadcast_to(tau, evidence.shape)
     rows = np.arange(len(tau))

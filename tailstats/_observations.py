@@ -68,7 +68,7 @@ def _counts(weights: Any, present: Mask) -> Floats:
     valid = (counts >= 0) & (counts == np.floor(counts))
     if not valid.all():
         raise ValueError(
-            f"weights are counts, so they must be whole numbers from 0 up, not {counts[~valid][0]:g}"
+            f"weights are counts: they must be whole numbers from 0 up, not {counts[~valid][0]:g}"
         )
     if counts.sum() > LARGEST_COUNT:
         raise ValueError(f"weights may add up to {LARGEST_COUNT:g} at most, not {counts.sum():g}")
@@ -98,7 +98,7 @@ def observe(x: Any, weights: Any, censored: Any, tail: Tail, nan_policy: NanPoli
     values = _column("x", x, "iufO")
     missing = np.isnan(values)
     omitted = int(np.count_nonzero(missing))
-    unexplained = omitted - (np.ma.count_masked(x) if np.ma.isMaskedArray(x) else 0)
+    unexplained = omitted - (np.count_nonzero(x.mask) if np.ma.isMaskedArray(x) else 0)
     if unexplained and nan_policy == "raise":
         raise ValueError(
             f"x holds {unexplained:,} NaN or missing value(s); "

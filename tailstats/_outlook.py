@@ -22,12 +22,13 @@ _MEAN_FACTOR = special.gamma(1 - np.minimum(_XI, 0.9))
 _TAU = np.sinh(np.linspace(-2.9, 4.4, 46))  # log(1 + theta), with the largest excess as the unit
 _THETA = np.expm1(_TAU)
 _GROUPS = 24
+_PLAUSIBLE_BEYOND = (0.003, 15)  # how many values a fit may expect above the largest
+_FEWEST_TO_REFIT = 24
 _MOST_INFORMATION = 1500  # beyond this many values, bias matters more than noise
 
-
 # Chosen by validation/calibration/policy_defaults.py
-_COUNT_FACTOR = 3.2
-_LOG_ODDS_OF_POWER = 1.5
+_COUNT_FACTOR = 2.5
+_LOG_ODDS_OF_POWER = 3.0
 _PRIOR_CENTRE = 0.8
 _HEAVY_SHARING = 0.1
 
@@ -62,9 +63,8 @@ def outlook_count(size: int) -> int:
     return min(size, int(_COUNT_FACTOR * size ** (2 / 3)) + 2)
 
 
-def _excesses(largest: Floats, size: int) -> tuple[float, Floats]:
+def _excesses(top: Floats) -> tuple[float, Floats]:
     """Choose a threshold that splits no tie."""
-    top = largest[: outlook_count(size)]
     threshold = top[-1]
     if top.size > 2 and top[-2] == threshold:
         top = top[top > threshold]
@@ -88,6 +88,19 @@ def _grouped(excesses: Floats) -> tuple[Floats, Floats]:
     return np.add.reduceat(excesses, edges[:-1]) / counts, counts / k
 
 
+def _ridge(excesses: Floats) -> tuple[Floats, Floats, Floats]:
+    """For each theta = xi / sigma the best xi is a mean of logs: return it, and the groups used."""
+    y, shares = _grouped(excesses / excesses[0])
+    return np.log1p(_THETA[:, None] * y) @ shares, y, shares
+
+
+def _contradicted(ridge: Floats, k: int) -> bool:
+    """Whether the largest of k values is far too small or too large for the best fit to all k."""
+    best = np.argmin(np.log(ridge / _THETA) + ridge)
+    fewest, most = _PLAUSIBLE_BEYOND
+    return not fewest < k * math.exp(-_TAU[best] / ridge[best]) < most
+
+
 def outlook(largest: Floats, size: int, horizon: int) -> Outlook | None:
     """Fit a generalised Pareto law, whose scale may be that of a pure power, to a sample's top.
 
@@ -103,15 +116,20 @@ def outlook(largest: Floats, size: int, horizon: int) -> Outlook | None:
     Outlook or None
         None if those values are all the same.
     """
-    threshold, excesses = _excesses(largest, size)
+    threshold, excesses = _excesses(largest[: outlook_count(size)])
     if excesses.size == 0 or excesses[0] <= 0:
         return None
+    ridge, y, shares = _ridge(excesses)
+    # A second mode, or a ceiling, shows only at the very top: then use fewer values.
+    while excesses.size >= _FEWEST_TO_REFIT and _contradicted(ridge, excesses.size):
+        higher, fewer = _excesses(largest[: excesses.size // 3])
+        if fewer.size == 0:
+            break
+        threshold, excesses = higher, fewer
+        ridge, y, shares = _ridge(excesses)
     span, k = excesses[0], min(excesses.size, _MOST_INFORMATION)
-    y, shares = _grouped(excesses / span)
     growth = (max(horizon * excesses.size / size, 2) ** _XI * _MEAN_FACTOR - 1) / _XI
 
-    # For each theta = xi / sigma the best xi is a mean of logs, which traces the likelihood's ridge.
-    ridge = np.log1p(_THETA[:, None] * y) @ shares
     log_sigma = np.log(ridge / _THETA)
     beyond = np.abs(_XI - np.clip(_XI, ridge[0], ridge[-1]))
     log_sigma = np.interp(_XI, ridge, log_sigma)

@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from tailstats._classical import HillMethod, LikelihoodMethod, MomentMethod
+from tailstats._classical.hill import HillMethod
+from tailstats._classical.pareto_fits import LikelihoodMethod, MomentMethod
 from tailstats._display import format_number, plain_text
 from tailstats._result import Estimate, TailFit, summarise_draws
 from tailstats._summary import TAIL_NAMES
@@ -160,6 +161,7 @@ def page(fits: Mapping[str, TailFit]) -> Figure:
     figure = plt.figure(figsize=(17, 3.6 * len(shown)), layout="constrained")
     if len(shown) < len(fits):
         figure.suptitle(f"The first {len(shown)} of {len(fits)} fits")
-    for (name, fit), row in zip(shown, figure.subfigures(len(shown)), strict=True):
-        _draw_panels(fit, name, row, 1)
+    rows = figure.add_gridspec(len(shown))
+    for row, (name, fit) in enumerate(shown):
+        _draw_panels(fit, name, figure.add_subfigure(rows[row]), 1)
     return figure

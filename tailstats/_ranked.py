@@ -44,10 +44,10 @@ class Ranked:
         return self.size - (entry if self.cumulative is None else self.cumulative[entry])
 
     def _first_tied(self, x: ArrayLike) -> Elementwise:
-        return np.searchsorted(self.values, x - _TIE_TOLERANCE * np.abs(x))
+        return np.searchsorted(self.values, np.subtract(x, _TIE_TOLERANCE * np.abs(x)))
 
     def _first_above(self, x: ArrayLike) -> Elementwise:
-        return np.searchsorted(self.values, x + _TIE_TOLERANCE * np.abs(x), side="right")
+        return np.searchsorted(self.values, np.add(x, _TIE_TOLERANCE * np.abs(x)), side="right")
 
     def count_at_least(self, x: ArrayLike) -> Elementwise:
         return self._from_entry(self._first_tied(x))

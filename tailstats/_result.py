@@ -59,7 +59,7 @@ class TailFit:
     Attributes
     ----------
     xi, xi_interval : float, Interval
-        The extreme value index, 1/alpha. Zero for exponential-type tails, negative for bounded ones.
+        The extreme value index, 1/alpha. Zero for exponential-type tails, negative if bounded.
     verdict : {"heavy", "not heavy", "inconclusive"}
         "heavy" if the default method's interval for xi lies above 0, and "not heavy" if it reaches
         0 and lies below 0.1. It is the default method's, since Hill's estimate is always positive.

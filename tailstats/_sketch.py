@@ -22,7 +22,7 @@ class TailSketch:
     """A summary of any number of values, under 1 MB, that can be updated, merged and fitted.
 
     The estimate of xi depends only on which values were seen: not on how they were cut into chunks,
-    nor on the order of merges. Intervals also use the order inside each stream, to allow for bursts.
+    nor on the order of merges. Intervals also use the order in each stream, to allow for bursts.
 
     Parameters
     ----------
@@ -92,7 +92,7 @@ class TailSketch:
     @property
     def n(self) -> int:
         """The number of values seen."""
-        return round(self._contents.tally.rows[2].sum()) + len(self._waiting)
+        return int(self._contents.tally.rows[2].sum()) + len(self._waiting)
 
     def _gather(self, independent: bool) -> Evidence:
         tally, timeline, omitted = self._settled()

@@ -1,6 +1,7 @@
 """A sketch as bytes: an .npz archive of plain arrays, whose checksums reveal damage."""
 
 import io
+import zipfile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,9 +35,10 @@ def encode(contents: Contents, tail: str, nan_policy: str) -> bytes:
 
 def _read(data: bytes) -> dict[str, Any]:
     try:
-        archive = np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False)
-        if sum(member.file_size for member in archive.zip.infolist()) > _LARGEST_ARCHIVE:
+        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+        if sum(member.file_size for member in members) > _LARGEST_ARCHIVE:
             raise ValueError("it is larger than any sketch")
+        archive = np.load(io.BytesIO(data), allow_pickle=False)
         return {name: array if array.ndim else array.item() for name, array in archive.items()}
     except Exception as error:  # zipfile, zlib and numpy each have their own ways to fail
         raise ValueError(f"this is not a saved TailSketch, or it is damaged: {error}") from error

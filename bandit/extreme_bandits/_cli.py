@@ -112,10 +112,10 @@ def replay(
     if plot:
         from extreme_bandits import _plots
 
-        timed = isinstance(result, extreme_bandits.Replay)
-        commandline.save_figure(
-            _plots.replay_page(result) if timed else _plots.comparison_page({file: result}), plot
-        )
+        if isinstance(result, extreme_bandits.Replay):
+            commandline.save_figure(_plots.replay_page(result), plot)
+        else:
+            commandline.save_figure(_plots.comparison_page({file: result}), plot)
 
 
 def _described(arms: tuple[str, ...]) -> dict[str, Any]:

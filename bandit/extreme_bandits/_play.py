@@ -100,6 +100,6 @@ def play_window(policy: Policy, names: list[Name], window: Floats, ends: Ints) -
                 policy.tell(name, reward)
             probed[now : now + count] = arm
             now += count
-        for arm in np.flatnonzero(ends <= now) if now < probed.size else ():
+        for arm in np.flatnonzero(ends <= now).tolist() if now < probed.size else ():
             policy.retire_arm(names[arm])
     return probed

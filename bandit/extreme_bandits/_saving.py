@@ -56,7 +56,7 @@ def _checksum(state: Any) -> int:
 
 def to_json(policy: Policy) -> str:
     public = {name: value for name, value in vars(policy).items() if not name.startswith("_")}
-    random = policy.rng.bit_generator.state["state"]
+    random = policy.rng.bit_generator.state
     state = {
         "policy": policy._saved_name(),
         "attributes": {name: value for name, value in public.items() if not callable(value)},
@@ -67,7 +67,7 @@ def to_json(policy: Policy) -> str:
             for arm in policy._arms.values()
         ],
         "plan": [policy._planned.name, policy._left] if policy._planned and policy._left else None,
-        "rng": policy.rng.bit_generator.state | {"state": {k: hex(v) for k, v in random.items()}},
+        "rng": {**random, "state": {name: hex(word) for name, word in random["state"].items()}},
     }
     encoded = _encode(state, "state")
     saved = {"format_version": FORMAT_VERSION, "checksum": _checksum(encoded), "state": encoded}

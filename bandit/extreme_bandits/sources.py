@@ -36,7 +36,7 @@ def _source_column(table: Table, time: str | None) -> str:
     found = [name for name in labels if 1 < frame[name].nunique() < len(frame) ** 0.5]
     if len(found) != 1:
         raise ValueError(
-            "a replay needs a column of numbers for each source, or --by for the column that names them"
+            "a replay needs a column of numbers for each source, or --by for a column of names"
         )
     table.notes.append(f"The sources are the groups of column {found[0]!r}.")
     return found[0]
@@ -64,7 +64,13 @@ def _long(frame: pd.DataFrame, column: str, by: str, time: str | None) -> pd.Dat
         raise ValueError(f"source {source!r} has two values at {step}")
     if steps.nunique() * frame[by].nunique() > MOST_CELLS:
         raise ValueError(f"aligned in time, the sources need more than {MOST_CELLS:,} cells")
-    return series.unstack()[frame[by].unique()]
+    return series.unstack().reindex(columns=frame[by].unique())
+
+
+def _counters(wide: pd.DataFrame) -> list[str]:
+    """The columns that look like a row number or a clock."""
+    rising = (name for name in wide.columns if (np.diff(wide[name].dropna()) > 0).all())
+    return list(rising) if len(wide) > 10 else []
 
 
 def read_sources(
@@ -89,21 +95,15 @@ def read_sources(
             frame = _load(table, numbers or [table.only_numeric()], clock + ([by] if by else []))
         if by is not None:
             wide = _long(frame, numbers[0], by, time)
-            table.notes += ["Sources are aligned by position; --time aligns them in time."] * (
-                not time
-            )
+            if time is None:
+                table.notes.append("Sources are aligned by position; --time aligns them in time.")
         else:
-            wide = (
-                frame[numbers]
-                if time is None
-                else frame[numbers].iloc[np.argsort(_times(frame, time), kind="stable")]
-            )
-            for name in () if columns else numbers:
-                if len(wide) > 10 and (wide[name].dropna().diff().iloc[1:] > 0).all():
-                    table.notes.append(
-                        f"Column {name!r} only rises or is empty, so it is not a source."
-                    )
-                    wide = wide.drop(columns=name)
+            wide = frame[numbers]
+            if time is not None:
+                wide = wide.iloc[np.argsort(_times(frame, time), kind="stable")]
+            for name in [] if columns else _counters(wide):
+                table.notes.append(f"Column {name!r} only rises or is empty: it is not a source.")
+                wide = wide.drop(columns=name)
         if missing := int(wide.isna().sum().sum()):
             table.notes.append(f"{missing:,} cell(s) are empty: a probe there gives no reward.")
     return {str(name): wide[name].to_numpy(float) for name in wide}, table.notes

@@ -1,4 +1,4 @@
-"""What the classical estimators share: values above a threshold, and the choice of that threshold."""
+"""What the classical estimators share: the values above a threshold, and its choice."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass

@@ -9,7 +9,7 @@ from tailstats._classical.method import Exceedances, ThresholdFit, ThresholdMeth
 def _with_errors(
     above: Exceedances, xi: float, scale: float, covariance: tuple[float, float, float]
 ) -> ThresholdFit:
-    """`covariance` holds k times the variance of xi, that of the log scale, and their covariance."""
+    """`covariance` holds k times the variances of xi and the log scale, and their covariance."""
     of_xi, of_scale, between = covariance
     xi_sd, log_scale_sd = np.sqrt(np.array([of_xi, of_scale]) / above.information).tolist()
     correlation = between / np.sqrt(of_xi * of_scale)
@@ -63,7 +63,7 @@ class LikelihoodMethod(ThresholdMethod):
             return events * np.log(xi / theta) + total / xi + of_events, xi, span * xi / theta
 
         reach = 10 - 3 * np.log(np.median(excesses))
-        grid = np.sinh(np.linspace(*np.arcsinh([-25, min(reach, 690)]), 16))
+        grid = np.sinh(np.linspace(np.arcsinh(-25), np.arcsinh(min(reach, 690)), 16))
         best = int(np.argmin([profile(tau)[0] for tau in grid]))
         bounds = grid[max(best - 1, 0)], grid[min(best + 1, grid.size - 1)]
         tau = optimize.minimize_scalar(lambda tau: profile(tau)[0], bounds=bounds).x

@@ -90,8 +90,8 @@ def text_source(path: Path, reading: Reading) -> Source:
                 if ragged:
                     row = ragged[0]
                     raise ValueError(
-                        f"the row {row.text[:60]!r} has {row.actual_columns} cell(s), but the others "
-                        f"have {row.expected_columns}; correct it, or see --delimiter"
+                        f"the row {row.text[:60]!r} has {row.actual_columns} cell(s), but the "
+                        f"others have {row.expected_columns}; correct it, or see --delimiter"
                     ) from error
                 raise
 

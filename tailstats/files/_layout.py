@@ -98,8 +98,10 @@ def _find_header(rows: list[list[str]], width: int, numeric: list[int]) -> tuple
         if cells and all(re.match(r"[^\w#]{0,2}\d", cell) or is_number(cell) for cell in cells):
             if len(row) == width or is_number(row[0]):
                 break
-        elif (len(row) == width and any(map(is_number, cells)) and any(map(is_missing, row))) or (start and len(row) == len(rows[start - 1]) == width and any(map(is_number, cells))):
-            break
+        elif len(row) == width and any(map(is_number, cells)):
+            follows_a_full_row = start > 0 and len(rows[start - 1]) == width
+            if follows_a_full_row or any(map(is_missing, row)):
+                break
     else:
         start = len(rows)
     named = [

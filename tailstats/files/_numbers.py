@@ -93,9 +93,8 @@ class NumberReader:
                 problem = (
                     "is not a number; correct or empty it, or if it is the header pass --header-row"
                 )
-            raise ValueError(
-                f"in column {self._name!r}, data row {self._rows + row + 1:,}, {cell[:60]!r} {problem}"
-            )
+            place = f"in column {self._name!r}, data row {self._rows + row + 1:,}"
+            raise ValueError(f"{place}, {cell[:60]!r} {problem}")
         cells = pc.replace_substring_regex(cells, f"[{_SPACERS}{'.,'.replace(decimal, '')}]", "")
         return pc.cast(pc.replace_substring(cells, ",", "."), pa.float64())
 

@@ -24,7 +24,7 @@ _TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
 class Batch(NamedTuple):
-    """Some rows: numbers with NaN where missing, and labels as distinct names and each row's code."""
+    """Some rows: numbers with NaN where missing, and labels as names and each row's code."""
 
     numbers: dict[str, Floats]
     labels: dict[str, tuple[list[str], NDArray[np.int32]]]
@@ -86,7 +86,7 @@ class Table:
     def batches(
         self, numbers: Sequence[str], labels: Sequence[str] = (), flags: Sequence[str] = ()
     ) -> Iterator[Batch]:
-        """Read these columns. `flags` are numbers that may also be written true, false, yes or no."""
+        """Read these columns. `flags` are numbers that may also read true, false, yes or no."""
         wanted, source = list(dict.fromkeys([*numbers, *flags, *labels])), self._source
         for name in wanted:
             if name not in self.names:

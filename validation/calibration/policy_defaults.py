@@ -2,7 +2,8 @@
 
 Run ``python validation/calibration/policy_defaults.py POLICY``. It tries each constant at other
 values, one at a time from the shipped ones, and keeps a change that lowers the score by more than
-1%. The score is the geometric mean, over kinds of problem, of one plus the mean loss in percent.
+3%, which is about its noise. The score is the geometric mean, over kinds of problem, of one plus
+the mean loss in percent.
 """
 
 import sys
@@ -68,12 +69,13 @@ CANDIDATES = {
         (extreme_hunter, "WARM_UP_FACTOR"): [0.25, 0.5, 1.0, 1.5],
     },
     "AdaptiveHunter": {
-        (_outlook, "_COUNT_FACTOR"): [2.5, 3.2, 4.0],
-        (_outlook, "_LOG_ODDS_OF_POWER"): [0.0, 1.5, 3.0],
+        (_outlook, "_COUNT_FACTOR"): [2.0, 2.5, 3.2],
+        (_outlook, "_LOG_ODDS_OF_POWER"): [1.5, 3.0, 4.5],
         (_outlook, "_PRIOR_CENTRE"): [0.4, 0.8, 1.2],
         (_outlook, "_HEAVY_SHARING"): [0.03, 0.1, 0.3],
-        (adaptive_hunter, "_CURIOSITY"): [0.3, 0.7, 1.5],
+        (adaptive_hunter, "_CURIOSITY"): [0.2, 0.5, 1.2],
         (adaptive_hunter, "_TRICKLE"): [0.6, 1.0, 1.5],
+        (adaptive_hunter, "_INSURANCE"): [3.0, 7.0, 12.0],
         (adaptive_hunter, "_FIRST_PULLS"): [6, 12],
     },
 }
@@ -123,7 +125,7 @@ def main(policy):
         scores = np.exp(np.log1p(by_kind).mean(axis=1))
         rows = [[a, b, *c] for a, b, c in zip(labels, scores, by_kind.round(1), strict=True)]
         print(tailstats.TextTable(["", "score", *kinds], rows), flush=True)
-        if scores.min() > 0.99 * scores[0]:
+        if scores.min() > 0.97 * scores[0]:
             break
         current = settings[np.argmin(scores)]
     print({name: value for (_, name), value in zip(candidates, current, strict=True)})

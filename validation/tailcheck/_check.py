@@ -108,7 +108,7 @@ def _rejections(checks: Sequence[Check]) -> list[bool]:
 
 
 def judge_together(checks: Sequence[Check]) -> list[Check]:
-    """Apply Holm's correction over all the checks' tests, so that the whole run has one error rate."""
+    """Apply Holm's correction over all the checks' tests, so that the run has one error rate."""
     counted = [check for check in checks if check.kind == "check"]
     verdicts = iter(_rejections(counted))
     return [replace(c, rejected=next(verdicts)) if c.kind == "check" else c for c in checks]

@@ -27,7 +27,7 @@ def coverage_check(
     seed: int,
     workers: Workers | None,
 ) -> Check:
-    """Test that each of ``hits(sample, law)`` is true at least as often as its variant's "required"."""
+    """Test that each of ``hits(sample, law)`` is true as often as its variant's "required"."""
     found = repeat(hits, laws, sizes, runs, seed, workers)
     rows = [
         {"law": law_name(law), "n": size, **variant, **share_test(cell, variant["required"])}

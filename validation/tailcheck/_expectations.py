@@ -40,7 +40,7 @@ def quadrature(
                 {"law": law.name, "T": size, "closed form": exact}
                 | {"relative error": error, "naive arithmetic's": naive}
             )
-    points = [
+    points: list[dict[str, Any]] = [
         row | {"by": label, "relative error": max(row[key], 1e-16)}
         for row in rows
         for label, key in (("quadrature", "relative error"), ("naive", "naive arithmetic's"))

@@ -41,8 +41,8 @@ class Lines:
                 style = _STYLES[number % len(_STYLES)]
                 ax.plot(x, [r[self.y] for r in rows], style, color=f"C{colour}", ms=4, lw=1.2)
                 if self.bars:
-                    ends = ([r[end] for r in rows] for end in self.bars)
-                    ax.vlines(x, *ends, color=f"C{colour}", alpha=0.35)
+                    low, high = ([r[end] for r in rows] for end in self.bars)
+                    ax.vlines(x, low, high, color=f"C{colour}", alpha=0.35)
             ax.plot([], [], color=f"C{colour}", label=law)
         for style, variant in zip(_STYLES, variants if len(variants) > 1 else (), strict=False):
             ax.plot([], [], style, color="0.3", ms=4, lw=1, label=variant)

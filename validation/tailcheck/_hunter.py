@@ -34,7 +34,7 @@ def lemma1(
     for law, by_size in zip(laws, found, strict=True):
         errors = np.moveaxis(absolute_errors(by_size, law), -1, 0)
         constants = [[smallest_constant(*pair, delta)] for pair in zip(errors, units, strict=True)]
-        widths = (constants * units)[..., None]
+        widths = np.multiply(constants, units)[..., None]
         inside = (errors <= widths).all(axis=0)
         truth = tailstats.frechet_expected_maximum(horizon, law.alpha, law.C)
         indices = index(horizon, *np.moveaxis(by_size, -1, 0), *widths)
@@ -53,9 +53,9 @@ def lemma1(
         "Lemma 1",
         "Where (2) and (4) hold, the index is at least G = (nC)^(1/α) Γ(1 - 1/α), and at most "
         "G (1 + F log(n) sqrt(log(n/δ)) T^(-b/(2b+1))).",
-        f"{runs:,} samples a row, with n = {horizon:,}, δ = {delta:g}, b = 1 and the smallest D and "
-        "E that cover. On the event, no index may be under G, the median must fall with every T, "
-        "and the F that the largest T needs must be no more than what the smallest needs.",
+        f"{runs:,} samples a row, with n = {horizon:,}, δ = {delta:g}, b = 1 and the smallest D "
+        "and E that cover. On the event, no index may be under G, the median must fall with every "
+        "T, and the F that the largest T needs must be no more than what the smallest needs.",
         rows,
         Lines(rows, "T", "median index / G", log_y=True, marks={"G": 1}),
         within_tolerance=holds,

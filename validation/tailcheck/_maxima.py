@@ -139,7 +139,7 @@ def lemma3_simulated(
         )
     return Check(
         "Lemma 3, simulated maxima",
-        "Maxima of real draws follow the exact law, and stay inside Lemma 3's band about the limit.",
+        "Maxima of real draws follow the exact law, and stay in Lemma 3's band about the limit.",
         f"{runs:,} maxima a row. The exact law has a Kolmogorov-Smirnov test, and the band a test "
         "by the Dvoretzky-Kiefer-Wolfowitz inequality.",
         rows,

@@ -46,7 +46,7 @@ def repeat(
 
 
 def share_test(hits: Any, required: float) -> dict[str, float]:
-    """Return the share of hits, its exact 95% interval, and the p-value for "at least `required`"."""
+    """Return the share of hits, its 95% interval, and the p-value of "at least `required`"."""
     from statsmodels.stats.proportion import binom_test, proportion_confint
 
     count, runs = int(np.sum(hits)), len(hits)

@@ -65,7 +65,7 @@ def _plan(quick: bool, sources: Mapping[str, Any]) -> dict[str, Callable[..., Ch
     long_streams = pick((20_000, 60_000), (30_000, 300_000))
     experiments = {name: problems.named(name) for name in problems.NAMES[:2]}
     panel_runs = pick(30, 1000)
-    plan = {
+    plan: dict[str, Callable[..., Check]] = {
         "B1": partial(width_coverage, "B1", some, sizes, runs=pick(150, 1000)),
         "B2": partial(width_coverage, "B2", some, sizes, runs=pick(150, 1000)),
         "rate": partial(error_rate, some, sizes, runs=pick(100, 500)),
@@ -160,7 +160,7 @@ def run_suite(
     only: str = "",
     workers: Workers | None = None,
 ) -> list[Check]:
-    """Run the checks, and judge them together. `sources` names tables for Figure 1's third panel."""
+    """Run the checks, and judge them together. `sources` holds tables for Figure 1."""
     plan, workers = _plan(quick, sources or {}), workers or Workers()
     steps = [step for step in plan if only.lower() in step.lower()]
     if not steps:

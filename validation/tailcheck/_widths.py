@@ -33,9 +33,8 @@ _WIDTHS = {
 
 def hill_at_rate(x: Floats, b: float) -> float:
     """ExtremeHunter's default estimate of 1/alpha."""
-    return float(
-        tailstats.hill(x, min(tailstats.tail_count(x.size, b), np.count_nonzero(x > 0) - 1))
-    )
+    k = min(tailstats.tail_count(x.size, b), int(np.count_nonzero(x > 0)) - 1)
+    return float(tailstats.hill(x, k))
 
 
 def estimates(estimator: Estimator, b: float, x: Floats, _: Any) -> tuple[float, float]:
@@ -44,7 +43,7 @@ def estimates(estimator: Estimator, b: float, x: Floats, _: Any) -> tuple[float,
 
 
 def absolute_errors(found: Floats, law: Any) -> Floats:
-    return np.abs(found - [true_xi(law), law.C])
+    return np.asarray(np.abs(found - [true_xi(law), law.C]))
 
 
 def smallest_constant(errors: Floats, unit_widths: Any, delta: float) -> float:
@@ -101,8 +100,8 @@ def width_coverage(
         f"coverage of {which}",
         f"For each law there is a constant {constant}, the same for all T and δ, with which "
         f"{which} bounds {bounds} with probability 1 - δ.",
-        f"h is {estimator.__name__}. The paper gives no {constant}, so a pilot of {pilot:,} samples "
-        f"at the two smallest sizes chooses it, with a margin of {PILOT_SLACK}. Other samples then "
+        f"h is {estimator.__name__}. The paper gives no {constant}, so a pilot of {pilot:,} "
+        f"samples at the two smallest sizes chooses it, with a margin of {PILOT_SLACK}. Others "
         f"test it at every size. {BINOMIAL_TEST} The figure is for δ = {min(deltas):g}.",
         rows,
         Lines(shown, "T", f"smallest {constant}", ["b"], log_y=True),
@@ -122,7 +121,8 @@ def error_rate(
     workers: Workers | None = None,
 ) -> Check:
     """Check that the error of h shrinks like ``T^(-b/(2b+1))``."""
-    rows, points = [], []
+    rows: list[dict[str, Any]] = []
+    points = []
     for law, b, errors in _errors(laws, sizes, bs, estimator, runs, seed, workers):
         mean, spread = errors[..., 0].mean(axis=1), errors[..., 0].std(axis=1, ddof=1)
         slope, error = log_slope(sizes, mean, spread / mean / np.sqrt(runs))
@@ -195,7 +195,7 @@ def anytime_coverage(
         f"With widths at δ/(2n), as in Step 1 of the analysis, B1 and B2 hold together at every T "
         f"from {first} to n with probability 1 - δ, for δ = {delta:g}.",
         f"h is Hill's at b = 1. A pilot of {runs // 2:,} streams chooses D and E for the one time "
-        f"T = {first}, with a margin of {PILOT_SLACK}, and other streams test them. {BINOMIAL_TEST} "
+        f"T = {first}, with a margin of {PILOT_SLACK}, and others test them. {BINOMIAL_TEST} "
         "The table also gives the constants that would do without the union bound.",
         rows,
         Lines(points, "n", "coverage", ["widths"], marks={"required": 1 - delta}),

@@ -9,8 +9,9 @@ from extreme_bandits._policy import Policy
 
 # Chosen by validation/calibration/policy_defaults.py
 _FIRST_PULLS = 6
-_CURIOSITY = 0.7
+_CURIOSITY = 0.5
 _TRICKLE = 1.0
+_INSURANCE = 7.0
 
 _SURE_ENOUGH_TO_LEAD = 0.7
 _GROWTH = 0.25
@@ -20,7 +21,7 @@ class AdaptiveHunter(Policy):
     """Follow the leader, and test each other arm for as long as it might still be better.
 
     Each arm has a posterior for its expected maximum over the horizon (`tailstats.outlook`), and
-    the leader stays until another arm is likely to be better. Another arm is worth pulling while its
+    the leader stays until another arm is likely to be better. A rival is worth pulling while its
     chance of beating the leader, times the pulls that remain, outweighs the pulls it has had.
     There is nothing to tune, and the unit of the rewards does not matter. It has no regret proof.
 
@@ -67,14 +68,26 @@ class AdaptiveHunter(Policy):
         claims[arms.index(leader)] = (1 - max(chances)) / leader.tried
         return self.best_of(arms, claims)
 
+    def _floors(self, leader: tailstats.Outlook | None) -> tuple[float, float]:
+        """The fewest pulls for an arm, and for one whose rewards have all been alike.
+
+        No model foresees a rare burst. Looking for one costs little when the leader's tail is
+        light, since its maximum then hardly depends on the number of pulls.
+        """
+        count = len(self.active)
+        trickle = _TRICKLE * math.sqrt(self.told / count)
+        insurance = min(self.told / 2, _INSURANCE * math.sqrt(self.horizon)) / count
+        lightness = 0 if leader is None else min(max((0.3 - leader.xi) / 0.2, 0), 1)
+        return max(trickle, lightness * insurance), max(trickle, insurance)
+
     def choose(self) -> tuple[Arm, int]:
         first = max(2, min(_FIRST_PULLS, self.horizon // (3 * len(self.active))))
         if due := self.warming_up(first):
             return due
         outlooks = {arm: outlook for arm in self.active if (outlook := self._outlook(arm))}
-        # No model foresees a rare burst, so every arm keeps a trickle, and a flat one a larger one.
-        floor = _TRICKLE * math.sqrt(self.told / len(self.active))
-        behind = [arm for arm in self.active if arm.tried < floor * (1 if arm in outlooks else 4)]
+        leader = next((outlooks[arm] for arm in outlooks if arm.name == self.leader), None)
+        usual, if_flat = self._floors(leader)
+        behind = [arm for arm in self.active if arm.tried < (usual if arm in outlooks else if_flat)]
         if behind:
             arm = self.least_tried(behind)
         else:

@@ -40,7 +40,7 @@ class ExtremeHunter(IndexPolicy):
         ``log(horizon)^2``, and all arms together take at most a third of the horizon.
     estimator : callable, optional
         ``estimator(rewards)`` returns h, an estimate of 1/alpha, from all of an arm's rewards in
-        falling order. The default is Hill's on the largest ``T^(2b/(2b+1))``, which keeps only those.
+        falling order. The default, Hill's on the largest ``T^(2b/(2b+1))``, keeps only those.
     widths : callable, optional
         ``widths(size, delta)`` returns B1 and B2, in place of (2) and (4).
     refresh : float

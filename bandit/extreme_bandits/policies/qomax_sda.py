@@ -51,7 +51,7 @@ class QoMaxSDA(Policy):
         del unplaced[:used]
 
     def _qomax(self, arm: Arm, batches: int, newest: int) -> float:
-        """The quantile of the maxima of the first `batches` batches, cut to their newest rewards."""
+        """The quantile of the maxima of the first `batches` batches, cut to their `newest`."""
         table = arm.memory
         maxima = sorted(
             values[bisect_left(positions, size - newest)]
