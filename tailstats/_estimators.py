@@ -37,7 +37,8 @@ def hill(x: ArrayLike, k: ArrayLike | None = None) -> Elementwise:
         raise ValueError(
             f"k must be a whole number from 1 to {limit:,}, one less than the positive values"
         )
-    logs = np.log(descending[: ks.max() + 1] / descending[ks.max()])
+    logs = np.log(descending[: ks.max() + 1])
+    logs -= logs[-1]
     return np.cumsum(logs)[ks - 1] / ks - logs[ks]
 
 

@@ -62,7 +62,10 @@ def empirical_hazard(sample: Ranked) -> Hazard:
     tied = at_least - sample.count_above(values) > 1
     levels = np.where(tied, sample.lower_edge(values), values)
     levels[0] = values[0]
-    ranks = at_least + tied / 2
+    # Cells can overlap where many values differ only by rounding error.
+    rising = np.append(True, levels[1:] > np.maximum.accumulate(levels)[:-1])
+    values, levels, tied = values[rising], levels[rising], tied[rising]
+    ranks = at_least[rising] + tied / 2
 
     before = np.append(sample.size + 1, ranks[:-1])
     passed = events = before - ranks
@@ -127,7 +130,8 @@ def lumpiness(hazard: Hazard, pool: float) -> float:
     bins = _cut(tail, 80, np.full(tail.ranks.size, _EVENTS_PER_BIN))
     steps = np.diff(bins.t)
     widths = np.diff(np.log(bins.levels) if bins.levels[0] > 0 else bins.levels)
-    log_rates, variances = np.log(widths / steps), np.diff(bins.variance) / steps**2
+    log_rates = np.log(np.maximum(widths, np.finfo(float).tiny) / steps)
+    variances = np.diff(bins.variance) / steps**2
     # Compare each bin with the line through two others that share no edge with it.
     t = bins.t[1:] - steps / 2
     reach = t[4:] - t[:-4]

@@ -40,6 +40,8 @@ def _knots(law: HasSurvival) -> Floats:
     """Return points between which the survival function is smooth and changes little."""
     if (atoms := getattr(law, "atoms", None)) is not None:
         return np.asarray(atoms)
+    if components := getattr(law, "components", None):  # a mixture bends where each one ends
+        return np.unique(np.concatenate([_knots(component) for component in components]))
     crossings = _crossings(law, _SURVIVAL_LEVELS)
     ends_of_plateaus = _crossings(law, _survival(law, crossings) * (1 - 1e-12))
     return np.unique(np.concatenate([crossings, ends_of_plateaus[ends_of_plateaus < 1e300]]))
@@ -59,7 +61,7 @@ def _remainder(law: HasSurvival, x: Floats) -> Floats:
 
 
 def expected_maximum(law: HasSurvival, n: ArrayLike) -> Elementwise:
-    """The expected maximum of `n` independent draws from `law`, to about 12 digits.
+    """The expected maximum of `n` independent draws from `law`; 12 digits if it is smooth.
 
     Infinite where the tail index is at most 1. The law needs only a method ``sf``.
 

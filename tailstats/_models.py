@@ -20,6 +20,7 @@ from tailstats._types import Elementwise, Floats
 
 _GRID = np.linspace(0, 1, 15)
 _TAU_RANGE = (-30.0, 650.0)
+_WIDEST_RANGE = 1e250
 
 
 class Components(NamedTuple):
@@ -48,6 +49,11 @@ class LogRates:
     def __init__(self, bins: Hazard, sample: Ranked, dispersion: Elementwise) -> None:
         self.base = float(bins.levels[0])
         self.span = float(sample.values[-1]) - self.base
+        finest = min(np.diff(bins.levels).min(), self.base if self.base > 0 else np.inf)
+        if self.span / _WIDEST_RANGE > finest:
+            raise ValueError(
+                "the tail spans more than 250 powers of ten; fit the logarithms of the values"
+            )
         self.half_cell = float(sample.largest(np.floor(bins.ranks[0]))) - self.base
         self.excess = (bins.levels - self.base) / self.span
         self.widths = np.diff(bins.levels) / self.span

@@ -47,6 +47,8 @@ def _column(name: str, data: Any, kinds: str) -> Floats:
         array = array / np.timedelta64(1, "s")
     if array.dtype.kind not in kinds:
         raise ValueError(f"{name} must hold real numbers, not values of type {array.dtype}")
+    if array.dtype.kind == "O" and hasattr(data, "isna"):  # pandas' NA is not a float
+        array = np.where(np.ravel(data.isna()), np.nan, array)
     try:
         values = array.astype(float)
     except (TypeError, ValueError, OverflowError) as error:

@@ -27,10 +27,10 @@ _FEWEST_TO_REFIT = 24
 _MOST_INFORMATION = 1500  # beyond this many values, bias matters more than noise
 
 # Chosen by validation/calibration/policy_defaults.py
-_COUNT_FACTOR = 2.5
+_COUNT_FACTOR = 3.2
 _LOG_ODDS_OF_POWER = 3.0
-_PRIOR_CENTRE = 0.8
-_HEAVY_SHARING = 0.1
+_PRIOR_CENTRE = 0.4
+_HEAVY_SHARING = 0.03
 
 # Light tails often share a shape, since most tend to xi = 0. They do so either half the time or
 # nearly always, and the data choose between the two.
@@ -135,7 +135,7 @@ def outlook(largest: Floats, size: int, horizon: int) -> Outlook | None:
     log_sigma = np.interp(_XI, ridge, log_sigma)
     variance = np.maximum(1 + _XI, 0.3) ** 2 / k
     likelihood = np.log(variance) / 2 - _LOG_ODDS_OF_POWER - k * (log_sigma + _XI + 1 + beyond)
-    if threshold > 0:
+    if 1e-200 < float(threshold) / float(span) < 1e200:
         xi, base = _XI[_HEAVY], threshold / span
         power_sigma = np.log(xi * base)
         power = -k * (power_sigma + (1 + 1 / xi) * (np.log1p(y / base) @ shares))
@@ -173,7 +173,7 @@ def chances_to_beat(outlooks: Sequence[Outlook], leader: int) -> Floats:
     same_shape = (joint[:, None] * (shared / either)).sum(axis=0)
 
     def beats(log_excess: Floats, log_variance: Floats) -> Elementwise:
-        excess = np.exp(np.minimum(log_excess, 700))
+        excess = np.exp(np.minimum(np.maximum(log_excess, -650), 700))
         needed = np.maximum(lead + excess, 1e-9 * excess)
         noise = variance + log_variance * np.minimum(excess / needed, 1) ** 2
         return special.ndtr((mean - np.log(needed)) / np.sqrt(noise))

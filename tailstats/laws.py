@@ -91,17 +91,18 @@ class Mixture:
         shares = positive("weights", weights)
         if shares.shape != (len(laws),):
             raise ValueError(f"weights must hold one number for each of the {len(laws)} laws")
-        self._laws, self._shares = laws, shares / shares.sum()
+        self.components, self._shares = laws, shares / shares.sum()
 
     def sf(self, x: ArrayLike) -> Elementwise:
         """``P(X > x)``."""
-        return sum(share * law.sf(x) for law, share in zip(self._laws, self._shares, strict=True))
+        parts = zip(self.components, self._shares, strict=True)
+        return sum(share * law.sf(x) for law, share in parts)
 
     def rvs(self, size: int, random_state: np.random.Generator | int | None = None) -> Floats:
         """Independent draws."""
         rng = np.random.default_rng(random_state)
-        draws = np.array([law.rvs(size=size, random_state=rng) for law in self._laws], dtype=float)
-        return draws[rng.choice(len(self._laws), size, p=self._shares), np.arange(size)]
+        draws = np.array([law.rvs(size=size, random_state=rng) for law in self.components], float)
+        return draws[rng.choice(len(draws), size, p=self._shares), np.arange(size)]
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,6 @@
 import os
+import sys
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -16,3 +18,24 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the published data sets are not beside this checkout")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    """Run one of the installed commands in this process; return its status, output and errors."""
+
+    def call(program, *arguments):
+        (entry,) = metadata.entry_points(group="console_scripts", name=program)
+        monkeypatch.setattr(sys, "argv", [program, *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            entry.load()()
+        return ending.value.code or 0, *capsys.readouterr()
+
+    return call

@@ -26,12 +26,16 @@ def whole_number(name: str, value: Any, minimum: int = 1, maximum: float = 1e15)
 
 
 def _checked_reward(arm: Name, reward: Any) -> float:
-    if isinstance(reward, str | bytes) or np.ndim(reward) or not hasattr(reward, "__float__"):
+    if (
+        isinstance(reward, str | bytes | complex)
+        or np.ndim(reward)
+        or not hasattr(reward, "__float__")
+    ):
         raise TypeError(f"the reward for arm {arm!r} must be a number, not {reward!r}")
-    if not abs(reward := float(reward)) <= _LARGEST_REWARD:
+    if not abs(reward if isinstance(reward, int) else float(reward)) <= _LARGEST_REWARD:
         raise ValueError(
-            f"the reward for arm {arm!r} must be finite and not NaN, not {reward}; "
-            "if a pull gave no reward, do not tell it"
+            f"the reward for arm {arm!r} must be finite, at most {_LARGEST_REWARD:g} in size and "
+            f"not NaN, not {reward}; if a pull gave no reward, do not tell it"
         )
     return float(reward)
 

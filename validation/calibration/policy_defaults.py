@@ -1,9 +1,9 @@
 """Calibrate the constants of ExtremeHunter and AdaptiveHunter on random problems.
 
 Run ``python validation/calibration/policy_defaults.py POLICY``. It tries each constant at other
-values, one at a time from the shipped ones, and keeps a change that lowers the score by more than
-3%, which is about its noise. The score is the geometric mean, over kinds of problem, of one plus
-the mean loss in percent.
+values, one at a time from the shipped ones. It then makes every change that lowered the score by
+more than 1%, and repeats while a round gains more than 3%, which is about the noise. The score is
+the geometric mean, over kinds of problem, of one plus the mean loss in percent.
 """
 
 import sys
@@ -66,14 +66,14 @@ CANDIDATES = {
     "ExtremeHunter": {
         (extreme_hunter, "DEFAULT_D"): [0.5, 0.75, 1.0, 1.5],
         (extreme_hunter, "DEFAULT_E"): [0.001, 0.01, 0.05],
-        (extreme_hunter, "WARM_UP_FACTOR"): [0.25, 0.5, 1.0, 1.5],
+        (extreme_hunter, "WARM_UP_FACTOR"): [0.0625, 0.125, 0.25, 0.5, 1.0],
     },
     "AdaptiveHunter": {
-        (_outlook, "_COUNT_FACTOR"): [2.0, 2.5, 3.2],
+        (_outlook, "_COUNT_FACTOR"): [2.5, 3.2, 4.0],
         (_outlook, "_LOG_ODDS_OF_POWER"): [1.5, 3.0, 4.5],
-        (_outlook, "_PRIOR_CENTRE"): [0.4, 0.8, 1.2],
-        (_outlook, "_HEAVY_SHARING"): [0.03, 0.1, 0.3],
-        (adaptive_hunter, "_CURIOSITY"): [0.2, 0.5, 1.2],
+        (_outlook, "_PRIOR_CENTRE"): [0.1, 0.4, 0.8],
+        (_outlook, "_HEAVY_SHARING"): [0.01, 0.03, 0.1],
+        (adaptive_hunter, "_CURIOSITY"): [0.1, 0.2, 0.5],
         (adaptive_hunter, "_TRICKLE"): [0.6, 1.0, 1.5],
         (adaptive_hunter, "_INSURANCE"): [3.0, 7.0, 12.0],
         (adaptive_hunter, "_FIRST_PULLS"): [6, 12],
@@ -107,28 +107,40 @@ def losses(policy, settings, kind, number):
     return 100 * (1 - means[: len(counts)].reshape(-1, RUNS).mean(axis=1) / means.max())
 
 
-def main(policy):
+def scored(policy, settings):
+    """Return each setting's score, and its mean loss on each kind of problem."""
     kinds = HEAVY_KINDS if policy == "ExtremeHunter" else KINDS
-    candidates = CANDIDATES[policy]
-    current = tuple(getattr(module, name) for module, name in candidates)
+    tasks = [(policy, settings, kind, n) for kind in kinds for n in range(PROBLEMS_PER_KIND)]
+    found = extreme_bandits.Workers(-1).map(losses, tasks)
+    by_kind = np.reshape(found, (len(kinds), PROBLEMS_PER_KIND, -1)).mean(axis=1).T
+    return np.exp(np.log1p(by_kind).mean(axis=1)), by_kind
+
+
+def main(policy):
+    names = [name for _, name in CANDIDATES[policy]]
+    current = [getattr(module, name) for module, name in CANDIDATES[policy]]
     while True:
         changes = [
-            (f"{name} = {value}", (*current[:place], value, *current[place + 1 :]))
-            for place, ((_, name), values) in enumerate(candidates.items())
+            (place, value)
+            for place, values in enumerate(CANDIDATES[policy].values())
             for value in values
             if value != current[place]
         ]
-        labels, settings = zip(("as it stands", current), *changes, strict=True)
-        tasks = [(policy, settings, kind, n) for kind in kinds for n in range(PROBLEMS_PER_KIND)]
-        found = extreme_bandits.Workers(-1).map(losses, tasks)
-        by_kind = np.reshape(found, (len(kinds), PROBLEMS_PER_KIND, -1)).mean(axis=1).T
-        scores = np.exp(np.log1p(by_kind).mean(axis=1))
-        rows = [[a, b, *c] for a, b, c in zip(labels, scores, by_kind.round(1), strict=True)]
-        print(tailstats.TextTable(["", "score", *kinds], rows), flush=True)
-        if scores.min() > 0.97 * scores[0]:
+        settings = [[*current[:place], value, *current[place + 1 :]] for place, value in changes]
+        (now, *scores), by_kind = scored(policy, [current, *settings])
+        labels = ["as it stands", *(f"{names[place]} = {value}" for place, value in changes)]
+        rows = zip(labels, [now, *scores], *by_kind.round(1).T, strict=True)
+        print(tailstats.TextTable(["", "score", *KINDS][: 2 + by_kind.shape[1]], list(rows)))
+        proposed = list(current)
+        for score, (place, value) in sorted(zip(scores, changes, strict=True), reverse=True):
+            if score < 0.99 * now:
+                proposed[place] = value
+        (together,), _ = scored(policy, [proposed])
+        print(f"all helpful changes together: {together:.3f}", flush=True)
+        if together > 0.97 * now:
             break
-        current = settings[np.argmin(scores)]
-    print({name: value for (_, name), value in zip(candidates, current, strict=True)})
+        current = proposed
+    print(dict(zip(names, current, strict=True)))
 
 
 if __name__ == "__main__":

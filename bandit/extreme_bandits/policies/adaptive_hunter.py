@@ -9,7 +9,7 @@ from extreme_bandits._policy import Policy
 
 # Chosen by validation/calibration/policy_defaults.py
 _FIRST_PULLS = 6
-_CURIOSITY = 0.5
+_CURIOSITY = 0.2
 _TRICKLE = 1.0
 _INSURANCE = 7.0
 

@@ -13,10 +13,11 @@ from extreme_bandits._index_policy import IndexPolicy
 from extreme_bandits._policy import Seed, whole_number
 
 # Chosen by validation/calibration/policy_defaults.py
-DEFAULT_D = 1.0
+DEFAULT_D = 0.75
 DEFAULT_E = 0.01
-WARM_UP_FACTOR = 1.0
+WARM_UP_FACTOR = 0.125
 
+_HEAVIEST = 20.0  # a larger h would overflow the level in (3)
 _NO_TAIL, _FINITE, _INFINITE = range(3)
 
 
@@ -129,10 +130,11 @@ class ExtremeHunter(IndexPolicy):
             h = float(tailstats.hill(largest[: k + 1], k))
         elif not math.isfinite(h := float(self.estimator(largest))):
             raise ValueError(f"the estimator returned {h} for arm {arm.name!r}")
-        h = max(h, 0.0)
+        h = min(max(h, 0.0), _HEAVIEST)
         scale = max(tailstats.pareto_scale(largest, size, k, h), 1e-300) if self.rescale else 1
         # The level in (3) can fall exactly on a reward; rounding must not decide which side.
-        c = tailstats.estimate_c(largest * ((1 + 1e-9) / scale), h, self.b, size=size)
+        scaled = np.clip(largest, 0, 1e300 * scale) * ((1 + 1e-9) / scale)
+        c = tailstats.estimate_c(scaled, h, self.b, size=size)
         terms = self.horizon, h, c, *self._widths(size)
         if (index := float(tailstats.optimistic_index(*terms))) < math.inf:
             return (_FINITE, scale * index), h

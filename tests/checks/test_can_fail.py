@@ -1,0 +1,132 @@
+"""Every check passes on the right input, and fails on a wrong one."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+from scipy import special
+
+import tailcheck
+import tailstats
+from extreme_bandits import Policy, problems
+from tailcheck._fits import fit_in_parts
+from tailcheck._widths import hill_at_rate
+from tailstats.laws import burr, frechet, pareto
+
+LAW = frechet(2)
+WRONG_C = replace(LAW, C=1.3)
+
+
+class AtRandom(Policy):
+    def choose(self):
+        return self.active[self.rng.integers(len(self.active))], 20
+
+
+def exact_hill(x, scale=1):
+    h = tailstats.hill(x, 100)
+    return h * (1 - scale * 0.21), h * (1 + scale * 0.24)
+
+
+def overconfident(x, **options):
+    return tailstats.fit(x, **options | {"confidence_level": 0.2})
+
+
+def stuck_at_thirty_values(x, b):
+    return tailstats.hill(x, 30)
+
+
+def wrong_gamma(n, alpha, C):
+    return (n * C) ** (1 / alpha) * special.gamma(1 + 1 / alpha)
+
+
+def pessimistic_index(n, h, C, b1, b2):
+    return tailstats.optimistic_index(n, np.maximum(h - b1, 0), C, 0, 0)
+
+
+def blind_to_bursts(x):
+    return tailstats.fit(x, independent=True, method="hill", k=x.size // 10)
+
+
+CASES = {
+    "own interval": (
+        partial(tailcheck.coverage, interval=exact_hill, laws=[pareto(2)], sizes=[300], runs=200),
+        {"interval": partial(exact_hill, scale=0.5)},
+    ),
+    "B1": (
+        partial(tailcheck.width_coverage, "B1", [LAW], (300, 1000), bs=[1], estimator=hill_at_rate),
+        {"scale": 0.5},
+    ),
+    "B2": (
+        partial(tailcheck.width_coverage, "B2", [LAW], (300, 1000), bs=[1], estimator=hill_at_rate),
+        {"scale": 0.5},
+    ),
+    "rate": (
+        partial(tailcheck.error_rate, [LAW], (500, 8000), bs=[1], runs=100),
+        {"estimator": stuck_at_thirty_values},
+    ),
+    "all times": (partial(tailcheck.anytime_coverage, [LAW], [800], runs=200), {"scale": 0.5}),
+    "fit": (partial(tailcheck.fit_coverage, [LAW], [300], runs=20), {"fit": overconfident}),
+    "answers": (partial(tailcheck.answer_coverage, [LAW], [300], runs=12), {"fit": overconfident}),
+    "sketch": (
+        partial(tailcheck.sketch_coverage, [tailcheck.Bursty(pareto(2), 30)], [9000], runs=12),
+        {"fit": blind_to_bursts},
+    ),
+    "sketch agreement": (
+        partial(tailcheck.sketch_agreement, [LAW], [20_000], runs=3),
+        {"fit": lambda x: fit_in_parts(x[:1000])},
+    ),
+    "Lemma 3": (partial(tailcheck.lemma3, laws=LAW), {"laws": WRONG_C}),
+    "Lemma 3 rate": (
+        partial(tailcheck.lemma3_rate, laws=burr(2, 0.5)),
+        {"laws": replace(burr(2, 0.5), beta=1)},
+    ),
+    "Lemma 3 simulated": (
+        partial(tailcheck.lemma3_simulated, laws=LAW, sizes=[300], runs=1000),
+        {"laws": WRONG_C},
+    ),
+    "quadrature": (
+        partial(tailcheck.quadrature, [1.05], [10, 10**9]),
+        {"integrate": lambda law, n: tailstats.frechet_expected_maximum(n, law.alpha, law.C)},
+    ),
+    "Theorem 1, Γ": (partial(tailcheck.theorem1, LAW), {"approximation": wrong_gamma}),
+    "Theorem 1, C": (partial(tailcheck.theorem1, laws=LAW), {"laws": WRONG_C}),
+    "Lemma 1": (
+        partial(tailcheck.lemma1, [pareto(3)], [1000, 20_000], runs=40),
+        {"index": pessimistic_index},
+    ),
+    "Lemma 2": (partial(tailcheck.lemma2, pareto(1.05)), {"constant": 8}),
+    "Theorem 2": (
+        partial(tailcheck.theorem2, {"": problems.named("exact-pareto")}, (300, 10_000), runs=20),
+        {"policy": AtRandom},
+    ),
+    "Figure 1": (
+        partial(tailcheck.figure1, "exact-pareto", horizon=3000, runs=20),
+        {"hunter": AtRandom},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_right_passes_and_wrong_fails(name):
+    check, fault = CASES[name]
+    right, wrong = check(), check(**fault)
+    assert right.passed, right
+    assert not wrong.passed, wrong
+    assert right.plot().get_title() == right.name
+
+
+def test_lemma3_uses_the_known_share_of_its_bound():
+    rows = tailcheck.lemma3([pareto(2), burr(2, 0.5)], [10_000]).rows
+    assert [row["share used, first form"] for row in rows] == pytest.approx([0.11, 0.59], abs=0.01)
+
+
+def test_the_correction_spans_the_whole_run():
+    def check(*p_values, **options):
+        return tailcheck.Check("", "", "", [{}], print, p_values, **options)
+
+    marginal = check(0.003)
+    assert not marginal.passed
+    judged = tailcheck.judge_together([marginal, check(0.5, 0.7), check(1e-9), check(np.nan)])
+    assert [one.passed for one in judged] == [True, True, False, False]
+    assert not check(0.9, kind="expected failure").to_dict()["passed"]

@@ -1,0 +1,144 @@
+import io
+import json
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tailstats
+from tailstats import _collect
+from tailstats.laws import pareto
+
+FRAME = pd.DataFrame(
+    {"web": pareto(1.2).rvs(3000, 0), "disk": pareto(3).rvs(3000, 1), "host": ["a", "b"] * 1500}
+)
+
+
+@pytest.fixture(autouse=True)
+def _files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    FRAME.to_csv("data.csv", index=False)
+
+
+@pytest.fixture
+def fitted(run):
+    def call(*arguments):
+        status, output, errors = run("tailstats", "fit", "--json", *arguments)
+        assert (status, errors) == (0, "")
+        return json.loads(output, parse_constant=pytest.fail)
+
+    return call
+
+
+def test_demo(run, tmp_path):
+    status, output, _ = run("tailstats", "demo", "--plot", "demo.svg")
+    assert status == 0
+    assert "simulated" in output
+    assert "values: heavy" in output
+    assert "<svg" in (tmp_path / "demo.svg").read_text()
+
+
+def test_json_is_the_librarys_fit(fitted):
+    found = fitted("data.csv", "--column", "web", "--method", "hill", "--k", 100)
+    assert found.items() >= tailstats.fit(FRAME.web, method="hill", k=100).to_dict().items()
+
+
+def test_json_has_null_for_an_infinite_alpha(fitted):
+    assert fitted("data.csv", "--column", "web", "--tail", "left")["alpha"] is None
+
+
+def test_standard_input(fitted, monkeypatch):
+    monkeypatch.setattr(
+        sys, "stdin", io.TextIOWrapper(io.BytesIO(FRAME.web.to_csv(index=False).encode()))
+    )
+    assert fitted("-")["xi"] == tailstats.fit(FRAME.web).xi
+
+
+def test_several_columns_are_compared(fitted, tmp_path):
+    found = fitted("data.csv", "--all-columns", "--plot", "both.png")
+    assert (list(found["fits"]), found["heaviest"]) == (["web", "disk"], "web")
+    assert (tmp_path / "both.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_groups(fitted):
+    found = fitted("data.csv", "--column", "web", "--by", "host")["fits"]
+    assert {name: one["xi"] for name, one in found.items()} == {
+        name: tailstats.fit(group).xi for name, group in FRAME.groupby("host").web
+    }
+
+
+def test_a_group_that_fails_loses_no_other(run):
+    FRAME.assign(host=["tiny"] * 5 + ["large"] * 2995).to_csv("data.csv", index=False)
+    status, output, errors = run("tailstats", "fit", "data.csv", "--column", "web", "--by", "host")
+    assert status == 2
+    assert "2,995 values" in output
+    assert "'tiny': too few" in errors
+
+
+def test_weights_and_censoring(fitted):
+    table = pd.DataFrame({"x": FRAME.web, "n": 1 + FRAME.index % 3, "open": FRAME.disk > 2})
+    table.to_csv("data.csv", index=False)
+    expected = tailstats.fit(table.x, weights=table.n, censored=table.open)
+    assert fitted("data.csv", "--weights", "n", "--censored", "open")["xi"] == expected.xi
+
+
+def test_empty_cells_are_counted(fitted):
+    FRAME.assign(web=FRAME.web.mask(FRAME.index < 7)).to_csv("data.csv", index=False)
+    found = fitted("data.csv", "--column", "web")
+    assert found["n"] == 2993
+    assert "7 missing" in found["notes"][0]
+
+
+def test_several_files_and_patterns(fitted):
+    FRAME[:1000].to_csv("part1.csv", index=False)
+    FRAME[1000:].to_parquet("part2.parquet")
+    expected = tailstats.fit(FRAME.web).xi
+    assert fitted("part1.csv", "part2.parquet", "--column", "web")["xi"] == expected
+    assert fitted("part*", "--column", "web")["xi"] == expected
+
+
+def test_large_files_are_sketched(fitted, monkeypatch):
+    monkeypatch.setattr(_collect, "HELD_IN_MEMORY", 600_000)
+    np.save("large.npy", x := pareto(2).rvs(1_200_000, 0))
+    found = fitted("large.npy")
+    assert (found["n"], found["xi"]) == (x.size, pytest.approx(tailstats.fit(x).xi, abs=3e-4))
+    assert "sketch" in found["file_notes"][0]
+
+
+def test_a_row_of_totals_is_not_taken_for_the_maximum(run):
+    pd.Series([*FRAME.web, FRAME.web.sum()]).round(2).to_csv("data.csv", index=False, header=["x"])
+    assert "row of totals" in run("tailstats", "fit", "data.csv")[2]
+
+
+def test_second_opinions(run):
+    output = run("tailstats", "fit", "data.csv", "--column", "web", "--second-opinions")[1]
+    assert "corrected-hill" in output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("absent.csv", "no such file"),
+        (".", "directory"),
+        ("data.csv", "--column"),
+        ("data.csv --column nope", "no column 'nope'"),
+        ("data.csv --column host", "not a number"),
+        ("data.csv --column web --by disk", "more than 200"),
+        ("data.csv --column web --k 5", "choose a method"),
+        ("data.csv --column web --weights disk", "whole numbers"),
+        ("data.csv --column web --plot nowhere/out.png", "no folder"),
+        ("data.csv --column web --plot data.csv", "must end in"),
+        ("data.csv --encoding klingon", "unknown encoding"),
+        ("data.csv --colour", "No such option"),
+    ],
+)
+def test_bad_input_gets_one_line(run, arguments, cause):
+    status, output, errors = run("tailstats", "fit", *arguments.split())
+    assert (status, output, errors.count("\n")) == (2, "", 1)
+    assert cause in errors
+
+
+def test_danish(fitted, real_data):
+    found = fitted(real_data / "danish.csv")
+    assert 0.45 < found["xi_interval"]["low"] < found["xi"] < 0.8

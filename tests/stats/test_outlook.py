@@ -1,0 +1,53 @@
+"""The quick estimates that policies use."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import tailstats
+from tailstats.laws import Mixture, pareto
+
+
+def outlook_of(law, size=3000, seed=0, horizon=30_000):
+    return tailstats.outlook(np.sort(law.rvs(size, random_state=seed))[::-1], size, horizon)
+
+
+@given(st.lists(st.floats(-1e9, 1e9)), st.lists(st.floats(-1e9, 1e9)), st.integers(0, 9))
+def test_largest_agrees_with_sorting(singles, block, capacity):
+    top = tailstats.Largest(capacity)
+    for value in singles:
+        top.add(value)
+    top.extend(np.array(block))
+    assert top.values().tolist() == sorted(singles + block, reverse=True)[:capacity]
+
+
+def test_pareto_scale():
+    falling = np.sort(pareto(2, scale=7).rvs(20_000, 0))[::-1]
+    assert tailstats.pareto_scale(falling, 20_000, 1000, 0.5) == pytest.approx(7, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("law", "xi"), [(pareto(2), 0.5), (stats.expon(-40), 0), (stats.genpareto(-0.4), -0.4)]
+)
+def test_outlook_is_near_the_true_shape_and_expected_maximum(law, xi):
+    found = [outlook_of(law, seed=seed) for seed in range(9)]
+    assert np.median([one.xi for one in found]) == pytest.approx(xi, abs=0.07)
+    truth = tailstats.expected_maximum(law, 30_000)
+    assert np.median([one.typical for one in found]) == pytest.approx(truth, rel=0.15)
+
+
+def test_a_constant_has_no_outlook():
+    assert tailstats.outlook(np.ones(50), 50, 1000) is None
+
+
+def test_a_second_mode_at_the_very_top_is_not_averaged_away():
+    bursty = Mixture([stats.expon(), stats.expon(0, 100)], [0.995, 0.005])
+    assert outlook_of(bursty).typical > 200
+
+
+def test_chances_order_the_sources():
+    laws = [pareto(2), pareto(1.3), pareto(4), pareto(2)]
+    leader, heavier, lighter, twin = tailstats.chances_to_beat([outlook_of(law) for law in laws], 0)
+    assert (leader, heavier, lighter, twin) == pytest.approx((0, 1, 0, 0.5), abs=0.05)

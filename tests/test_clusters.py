@@ -1,0 +1,74 @@
+"""A real Dask cluster of separate processes, on this machine's loopback interface."""
+
+import json
+import os
+from functools import partial
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+import tailstats
+from extreme_bandits import ExtremeHunter, Workers, problems, simulate
+from tailstats.laws import burr
+
+pytestmark = pytest.mark.xdist_group("cluster")
+X = burr(1.5, 1).rvs(200_000, 0)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(host="127.0.0.1", processes=True, **options) as running:
+        yield running
+
+
+def dying_once(function, marker):
+    """Wrap a function so that the first worker to call it dies."""
+
+    def call(*arguments, **options):
+        try:
+            marker.touch(exist_ok=False)
+        except FileExistsError:
+            return function(*arguments, **options)
+        os._exit(1)
+
+    return call
+
+
+def test_arrays_and_series_fit_like_one_sketch(cluster, tmp_path):
+    sketch = tailstats.TailSketch()
+    sketch.update(X)
+    array, series = da.from_array(X, 9000), dd.from_pandas(pd.Series(X), npartitions=3)
+    fragile = array.map_blocks(dying_once(np.copy, tmp_path / "died"), meta=X[:0])
+    with Client(cluster):
+        for x in (array, series, fragile):
+            assert tailstats.fit(x).to_dict() == sketch.fit().to_dict()
+    assert (tmp_path / "died").exists()
+
+
+def test_weights_are_cut_as_the_values_are():
+    values, counts = np.unique(X.round(), return_counts=True)
+    result = tailstats.fit(da.from_array(values, 50), weights=da.from_array(counts, 50))
+    assert result.xi == tailstats.fit(values, weights=counts).xi
+    with pytest.raises(ValueError, match="cut as x is"):
+        tailstats.fit(da.from_array(values, 50), weights=counts)
+
+
+def test_a_simulation_survives_a_dying_worker(cluster, tmp_path):
+    run = partial(simulate, arms=problems.named("mostly-zero"), horizon=100_000, runs=20, rng=0)
+    fragile = dying_once(ExtremeHunter, tmp_path / "died")
+    there = run({"ExtremeHunter": fragile}, workers=Workers(cluster=cluster.scheduler_address))
+    assert (tmp_path / "died").exists()
+    assert there.to_dict() == run(ExtremeHunter).to_dict()
+
+
+def test_tailcheck_gives_the_numbers_of_one_core(cluster, run, tmp_path):
+    found = []
+    for place in (["--workers", 1], ["--cluster", cluster.scheduler_address]):
+        assert run("tailcheck", "--quick", "--only", "simulated", "--out", tmp_path, *place)[0] == 0
+        found.append(json.loads((tmp_path / "results.json").read_text()))
+    assert found[0] == found[1]

@@ -1,0 +1,72 @@
+"""Ctrl-C ends a long command with one line, and leaves nothing behind."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tailstats.commandline import write_atomically
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs process groups")
+
+
+def start(folder, program, *arguments):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen(
+        [Path(sys.executable).with_name(program), *arguments],
+        cwd=folder,
+        env=os.environ | {"TMPDIR": str(folder)},
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(
+            signal.SIGINT, signal.SIG_DFL
+        ),  # background jobs ignore it
+        **pipes,
+    )
+
+
+def interrupt(process, folder):
+    os.killpg(process.pid, signal.SIGINT)  # as a terminal does, to the workers too
+    try:
+        process.wait(timeout=60)
+    finally:
+        process.kill()
+    errors = process.communicate()[1].decode()
+    assert process.returncode == 130
+    assert errors.endswith("interrupted\n")
+    assert "Traceback" not in errors
+    assert [path for path in folder.rglob("*") if path.is_file()] == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "tailcheck --quick --out report --workers 2",
+        "extreme-bandits compare --runs 99999 --workers 2 --plot out.png",
+    ],
+)
+@pytest.mark.parametrize("bar", [b"0%|", b" 1/"], ids=["at the start", "under way"])
+def test_parallel_commands(tmp_path, command, bar):
+    process, seen = start(tmp_path, *command.split()), b""
+    while bar not in seen and process.poll() is None:
+        seen += os.read(process.stderr.fileno(), 200)
+    interrupt(process, tmp_path)
+
+
+def test_reading_a_stream(tmp_path):
+    process = start(tmp_path, "tailstats", "fit", "-", "--plot", "out.png")
+    process.stdin.write(b"1.5\n" * 500_000)  # returns once the command is reading
+    interrupt(process, tmp_path)
+
+
+def test_an_interrupted_write_keeps_the_old_file(tmp_path, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    (tmp_path / "out").write_bytes(b"old")
+    monkeypatch.setattr(Path, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        write_atomically(tmp_path / "out", b"new")
+    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("out", b"old")]
