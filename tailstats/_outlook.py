@@ -116,7 +116,11 @@ def outlook(largest: Floats, size: int, horizon: int) -> Outlook | None:
     Outlook or None
         None if those values are all the same.
     """
-    threshold, excesses = _excesses(largest[: outlook_count(size)])
+    count = outlook_count(size)
+    if count and largest[min(count, largest.size) - 1] < 0:
+        # Signed values have a lower tail too, and no power law to justify reading so deep.
+        count = min(count, size // 2 + 3)
+    threshold, excesses = _excesses(largest[:count])
     if excesses.size == 0 or excesses[0] <= 0:
         return None
     ridge, y, shares = _ridge(excesses)

@@ -70,7 +70,7 @@ def test_the_unit_does_not_matter(power):
 
 
 def test_c_carries_the_unit():
-    assert tailstats.fit(1000 * X).C == pytest.approx(FIT.C * 1000**FIT.alpha, rel=1e-5)
+    assert pytest.approx(FIT.C * 1000**FIT.alpha, rel=1e-5) == tailstats.fit(1000 * X).C
     result = tailstats.fit(pareto(2, scale=3).rvs(100_000, 0))
     assert result.C_interval.low < 9 < result.C_interval.high
     assert abs(result.C - 9) < 1

@@ -37,10 +37,17 @@ def bursty(rng):
     return Mixture([stats.expon(), stats.expon(0, 10 ** rng.uniform(1, 2))], [1 - share, share])
 
 
+def hidden(rng, count):
+    """The paper's second experiment in general: the heaviest arm is mostly zero."""
+    heaviest, *others = np.sort(alphas(rng, count))
+    return [with_zeros(pareto(heaviest), rng.uniform(0.5, 0.9)), *(pareto(1.2 * a) for a in others)]
+
+
 HEAVY_KINDS = {
     "Pareto": lambda rng, k: [pareto(a) for a in alphas(rng, k)],
     "scaled Pareto": lambda rng, k: list(map(pareto, alphas(rng, k), scales(rng, k, 0.7))),
     "zeros": lambda rng, k: [with_zeros(pareto(a), rng.uniform(0, 0.9)) for a in alphas(rng, k)],
+    "hidden": hidden,
     "shared index": lambda rng, k: list(
         map(pareto, rng.choice(alphas(rng, 3), k), scales(rng, k, 0.15))
     ),
@@ -49,7 +56,9 @@ HEAVY_KINDS = {
 }
 OTHER_KINDS = {
     "gamma": lambda rng, k: list(map(partial(stats.gamma, rng.uniform(0.7, 4), 0), scales(rng, k))),
-    "normal": lambda rng, k: list(map(stats.norm, rng.normal(3, 0.7, k), scales(rng, k))),
+    "normal": lambda rng, k: list(
+        map(stats.norm, rng.normal(4 * rng.random(), 0.7, k), scales(rng, k))
+    ),
     "lognormal": lambda rng, k: list(
         map(stats.lognorm, rng.uniform(0.3, 3.5, k), [0] * k, scales(rng, k, 1))
     ),
@@ -66,7 +75,7 @@ CANDIDATES = {
     "ExtremeHunter": {
         (extreme_hunter, "DEFAULT_D"): [0.5, 0.75, 1.0, 1.5],
         (extreme_hunter, "DEFAULT_E"): [0.001, 0.01, 0.05],
-        (extreme_hunter, "WARM_UP_FACTOR"): [0.0625, 0.125, 0.25, 0.5, 1.0],
+        (extreme_hunter, "WARM_UP_FACTOR"): [0.35, 0.5, 0.7, 1.0, 1.4],
     },
     "AdaptiveHunter": {
         (_outlook, "_COUNT_FACTOR"): [2.5, 3.2, 4.0],

@@ -15,8 +15,9 @@ from extreme_bandits._policy import Seed, whole_number
 # Chosen by validation/calibration/policy_defaults.py
 DEFAULT_D = 0.75
 DEFAULT_E = 0.01
-WARM_UP_FACTOR = 0.125
+WARM_UP_FACTOR = 0.7
 
+_PATIENCE = 10
 _HEAVIEST = 20.0  # a larger h would overflow the level in (3)
 _NO_TAIL, _FINITE, _INFINITE = range(3)
 
@@ -37,8 +38,9 @@ class ExtremeHunter(IndexPolicy):
     D, E, delta : float
         The constants and the error probability in the widths (2) and (4).
     N : int, optional
-        An arm is pulled until it has more than N rewards. By default it is of order
-        ``log(horizon)^2``, and all arms together take at most a third of the horizon.
+        An arm is pulled until it has more than N rewards. By default N is of order
+        ``sqrt(horizon / arms)`` and counts positive rewards only, within ten times as many pulls;
+        all arms together take at most a third of the horizon.
     estimator : callable, optional
         ``estimator(rewards)`` returns h, an estimate of 1/alpha, from all of an arm's rewards in
         falling order. The default, Hill's on the largest ``T^(2b/(2b+1))``, keeps only those.
@@ -79,9 +81,12 @@ class ExtremeHunter(IndexPolicy):
             raise ValueError(f"refresh must be finite and at least 0, not {refresh}")
         self.refresh = refresh
         super().__init__(arms, horizon, rng=rng)
+        self.longest_warm_up = 0
         if N is None:
-            usual = WARM_UP_FACTOR * math.log(self.horizon) ** 2
-            N = max(2, int(min(usual, self.horizon / (3 * len(self.active)))))
+            usual = WARM_UP_FACTOR * math.sqrt(self.horizon / len(self.active))
+            affordable = self.horizon // (3 * len(self.active))
+            N = max(2, min(int(usual), affordable))
+            self.longest_warm_up = min(_PATIENCE * N, affordable)
         self.warm_up = whole_number("N", N, minimum=0) + 1
 
     @classmethod
@@ -101,10 +106,10 @@ class ExtremeHunter(IndexPolicy):
         ``delta = exp(-log(n)^2) / (2 n K)`` and ``N = A log(n)^(2(2b+1)/b)``. The paper does not
         give A, D or E. With A = 1 the warm-up outlasts any horizon below ten million.
         """
-        policy = cls(arms, horizon, b=b, D=D, E=E, refresh=0, rescale=False, **options)
+        policy = cls(arms, horizon, b=b, D=D, E=E, N=0, refresh=0, rescale=False, **options)
         log_n = math.log(policy.horizon)
-        policy.delta = math.exp(-(log_n**2)) / (2 * policy.horizon * len(policy.active))
         policy.warm_up = whole_number("N", int(min(A * log_n ** (4 + 2 / b), 1e15)), minimum=0) + 1
+        policy.delta = math.exp(-(log_n**2)) / (2 * policy.horizon * len(policy.active))
         return policy
 
     def rewards_kept(self) -> int:
@@ -141,6 +146,8 @@ class ExtremeHunter(IndexPolicy):
         return (_INFINITE, math.log(scale) + float(tailstats.log_optimistic_scale(*terms))), h
 
     def index(self, arm: Arm) -> Any:
+        if arm.tried < self.longest_warm_up and np.sum(arm.largest > 0) < self.warm_up:
+            return _INFINITE, math.inf
         if arm.memory.get("pulls") != arm.pulls:
             arm.memory.update(index=self._assess(arm)[0], pulls=arm.pulls)
         # An arm with hardly a positive reward has no estimate yet, so it keeps a trickle of pulls.
