@@ -1,7 +1,6 @@
 """Gather the samples that `tailstats fit` was asked for, as sketches once they outgrow memory."""
 
 import glob
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -92,30 +91,6 @@ def _groups(batch: Batch, by: str | None) -> Iterator[tuple[str | None, Any]]:
             yield name or "(no label)", rows
 
 
-class _TotalsGuard:
-    """Refuses a last row that is the sum of the others, which would pass for the largest value."""
-
-    def __init__(self) -> None:
-        self._sums: dict[str, float] = defaultdict(float)
-        self._latest: dict[str, Floats] = {}
-
-    def see(self, name: str, values: Floats) -> None:
-        with np.errstate(all="ignore"):
-            total = values.sum()
-            self._sums[name] += np.nansum(values) if np.isnan(total) else total
-        self._latest[name] = values
-
-    def check(self) -> None:
-        for name, values in self._latest.items():
-            *others, last = values[~np.isnan(values)][-30:].tolist() or [0.0]
-            large = len(others) > 1 and abs(last) > max(map(abs, others))
-            if large and abs(self._sums[name] - 2 * last) < 1e-4 * abs(last):
-                raise ValueError(
-                    f"the last value of column {name!r}, {last:g}, is the sum of the others; "
-                    "remove the row of totals"
-                )
-
-
 class Collector:
     """Samples by name, and notes on how the files were read."""
 
@@ -143,23 +118,21 @@ class Collector:
             sample.spill()
 
     def _read(self, table: Table) -> Iterator[float]:
-        selection, totals = self._selection, _TotalsGuard()
+        selection = self._selection
         self._columns = self._columns or selection.columns_in(table)
         weights, by, censored = (
             [name] if name else [] for name in (selection.weights, selection.by, selection.censored)
         )
         for batch in _read_ahead(table.batches([*self._columns, *weights], by, censored)):
-            for column in self._columns:
-                totals.see(column, batch.numbers[column])
             self._add(batch)
             yield batch.share_read
-        totals.check()
         self.notes += [note for note in table.notes if note not in self.notes]
 
     def read(self, paths: Sequence[str], reading: Reading) -> None:
         """Read the files as consecutive parts of one table."""
         layout = "reading {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-        with tqdm(total=len(paths), delay=1, leave=False, bar_format=layout) as bar:
+        small = "-" not in paths and sum(Path(path).stat().st_size for path in paths) < 2**24
+        with tqdm(total=len(paths), delay=1, leave=False, bar_format=layout, disable=small) as bar:
             for done, path in enumerate(paths):
                 with open_table(path, reading) as table:
                     for share in self._read(table):

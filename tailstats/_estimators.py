@@ -71,7 +71,7 @@ def carpentier_kim(x: ArrayLike, b: float | None = None) -> float:
 def running_estimates(x: ArrayLike, first: int, b: float = 1) -> tuple[Floats, Floats]:
     """Hill's h at `tail_count`, and equation (3), for each prefix of `x` from `first` values on.
 
-    This is what a bandit sees of an arm over time. The values used must be positive.
+    This is what a bandit sees of an arm over time. Hill's k is cut to the positive values.
     """
     values = finite_vector("x", x)
     with np.errstate(divide="ignore"):
@@ -82,10 +82,10 @@ def running_estimates(x: ArrayLike, first: int, b: float = 1) -> tuple[Floats, F
         if k and key < seen[k - 1]:
             total += key - seen[k - 1]
         insort(seen, key)
-        while k < min(tail_count(size, b), size - 1):
+        while k < min(tail_count(size, b), size - 1) and seen[k + 1] < math.inf:
             total, k = total + seen[k], k + 1
-        if seen[k] == math.inf:
-            raise ValueError(f"the first {size} values hold fewer than {k + 1} positive ones")
+        if k == 0:
+            raise ValueError(f"the first {size} values hold fewer than two positive ones")
         h, power = seen[k] - total / k, 1 / (2 * b + 1)
         found.append((h, size ** (power - 1) * bisect_right(seen, -h * power * math.log(size))))
     hs, cs = np.array(found).T

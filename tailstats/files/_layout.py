@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from tailstats.files._numbers import is_missing, is_number
 
 NO_DELIMITER = "\x1f"
 _ROWS_EXAMINED = 300
+_SPOILT_NUMBER = re.compile(r"^#[A-Z/0]+[!?]|(^|\s)[-+]?\d[\d.,]*(\s|$)")  # #DIV/0!, about 12
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Layout(NamedTuple):
     numeric: list[str]
     skip: int
     notes: list[str]
+    empty_so_far: Sequence[str] = ()
 
 
 def _is_blank(row: list[str]) -> bool:
@@ -90,20 +93,36 @@ def _distinct_names(header: list[str]) -> list[str]:
     return names
 
 
-def _find_header(rows: list[list[str]], width: int, numeric: list[int]) -> tuple[int | None, int]:
-    """Return the header's row, if there is one, and the row after what precedes the data."""
+def _first_data_row(rows: list[list[str]], width: int, numeric: list[int]) -> int:
     for start, row in enumerate(rows):
         # A damaged number such as <0.1 is data too, to be refused rather than taken for a name.
         cells = [row[i] for i in numeric if i < len(row) and row[i].strip()]
         if cells and all(re.match(r"[^\w#]{0,2}\d", cell) or is_number(cell) for cell in cells):
             if len(row) == width or is_number(row[0]):
-                break
+                return start
         elif len(row) == width and any(map(is_number, cells)):
             follows_a_full_row = start > 0 and len(rows[start - 1]) == width
             if follows_a_full_row or any(map(is_missing, row)):
-                break
-    else:
-        start = len(rows)
+                return start
+    return len(rows)
+
+
+def _is_spoilt_data(row: list[str], below: list[list[str]], numeric: list[int]) -> bool:
+    """Whether a row with words where numbers belong is otherwise like the rows below it."""
+    if any(_SPOILT_NUMBER.search(row[i]) for i in numeric):
+        return True
+    labels = [i for i, cell in enumerate(row) if i not in numeric and not is_missing(cell)]
+    return any(row[i][0].isdigit() or any(r[i : i + 1] == [row[i]] for r in below) for i in labels)
+
+
+def _name_count(row: list[str]) -> int:
+    """How many distinct names a row holds. A row of units has fewer than the header."""
+    return len({cell for cell in row if re.match(r"\s*\w", cell)})
+
+
+def _find_header(rows: list[list[str]], width: int, numeric: list[int]) -> tuple[int | None, int]:
+    """Return the header's row, if there is one, and the row after what precedes the data."""
+    start = _first_data_row(rows, width, numeric)
     named = [
         i
         for i, row in enumerate(rows[:start])
@@ -111,7 +130,13 @@ def _find_header(rows: list[list[str]], width: int, numeric: list[int]) -> tuple
     ]
     if not named:
         return None, start
-    return (named[-1], named[-1] + 1) if numeric else (named[0], named[0] + 1)
+    if not numeric:
+        return named[0], named[0] + 1
+    while named[-1] - 1 in named and _is_spoilt_data(rows[named[-1]], rows[start:], numeric):
+        named.pop()
+    last = named[-1]
+    has_units = last - 1 in named and _name_count(rows[last - 1]) > _name_count(rows[last])
+    return last - has_units, last + 1
 
 
 def find_layout(rows: list[list[str]], header_row: int | None) -> Layout:
@@ -132,6 +157,8 @@ def find_layout(rows: list[list[str]], header_row: int | None) -> Layout:
     if skipped:
         last = " ".join(skipped[-1]).strip()[:60]
         notes.append(f"{len(skipped)} line(s) above the table were skipped, down to {last!r}.")
+    if header is not None and skip > header + 1:
+        notes.append(f"The line {' '.join(rows[skip - 1])[:60]!r} is skipped as a row of units.")
     if header is None and header_row is None:
         notes.append("The first row is read as data; if it is a header, pass --header-row.")
     # A column with no values yet may have them later. One with no name is a row number.
@@ -139,4 +166,4 @@ def find_layout(rows: list[list[str]], header_row: int | None) -> Layout:
         i for i in range(width) if all(is_missing(r[i]) for r in rows[skip:] if len(r) == width)
     ]
     wanted = [i for i in sorted({*numeric, *empty}) if cells[i].strip()] or numeric
-    return Layout(names, [names[i] for i in wanted], skip, notes)
+    return Layout(names, [names[i] for i in wanted], skip, notes, [names[i] for i in empty])

@@ -19,6 +19,7 @@ from tailstats._types import Floats
 from tailstats.files._formats import SOURCES, Source, text_source
 from tailstats.files._layout import Reading
 from tailstats.files._numbers import NumberReader
+from tailstats.files._totals import TotalsGuard
 
 _TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
@@ -61,6 +62,7 @@ class Table:
     def only_numeric(self, besides: Sequence[str | None] = ()) -> str:
         """Return the one numeric column, other than `besides`."""
         found = [name for name in self.numeric if name not in besides]
+        found = [name for name in found if name not in self._source.layout.empty_so_far] or found
         if not found:
             raise ValueError(f"no column of numbers was found among {_listed(self.names)}")
         if len(found) > 1:
@@ -93,17 +95,21 @@ class Table:
                 raise ValueError(f"there is no column {name!r}, only {_listed(self.names)}")
         style = self._reading.decimal, source.decimal_hint, source.delimiter
         readers = {name: NumberReader(name, *style) for name in (*numbers, *flags)}
+        totals = TotalsGuard()
         for batch, share in source.batches(wanted):
             if batch.num_rows == 0:
                 continue
             found = Batch({}, {}, share)
             for name, reader in readers.items():
                 found.numbers[name] = self._numbers(name, batch[name], reader, name in flags)
+            for name in numbers:
+                totals.see(name, found.numbers[name])
             for name in labels:
                 text = pc.utf8_trim_whitespace(pc.fill_null(batch[name].cast(pa.string()), ""))
                 coded = text.dictionary_encode()
                 found.labels[name] = coded.dictionary.to_pylist(), coded.indices.to_numpy()
             yield found
+        totals.check()
 
 
 @contextmanager

@@ -51,6 +51,7 @@ TEXTS = {
     "no header": FRAME.to_csv(index=False, header=False),
     "blank rows": CLEAN.replace("claim 7,", "\n,\n  \nclaim 7,") + "\n\n",
     "empty cells": CLEAN + "a,\nb,NA\nc, n/a \n",
+    "an empty column": FRAME.assign(remark="").to_csv(index=False),
     "row numbers": FRAME.to_csv(),
     "thousands": "name,loss\n" + lines('a,"{:,.2f}"'),
     "unquoted thousands": "loss\n" + lines("{:,.2f}"),
@@ -117,6 +118,14 @@ def test_an_ambiguous_file_names_the_option_that_reads_it(read, content, option,
     assert read(content, **remedy) == values.tolist()
 
 
+def test_a_row_of_units_is_not_the_header(read):
+    assert read(CLEAN.replace("loss\n", "loss\n,(EUR)\n"), column="loss") == X.tolist()
+
+
+def test_powers_of_two_are_not_a_row_of_totals(read):
+    assert read(lines("{}", 2 ** np.arange(30)))[-1] == 2**29
+
+
 def test_a_numeric_header_can_be_declared(read):
     assert read("2024\n" + lines("{}"), header_row=1) == X.tolist()
 
@@ -126,6 +135,10 @@ def test_a_numeric_header_can_be_declared(read):
     [
         (CLEAN + "last,>5000\n", "data.csv", "data row 201, '>5000' is not a number"),
         ("loss\n<0.1\n" + lines("{}"), "data.csv", "'<0.1' is not a number"),
+        ("loss\nabout 12\n" + lines("{}"), "data.csv", "row 1, 'about 12' is not"),
+        ("loss\n#DIV/0!\n" + lines("{}"), "data.csv", "row 1, '#DIV/0!' is not"),
+        ("site,loss\na,open\n" + lines("a,{}"), "data.csv", "row 1, 'open' is not"),
+        (CLEAN + f"total,{X.sum():.2f}\n", "data.csv", "row of totals"),
         (CLEAN + 'last,"12,5"\n', "data.csv", "decimal point"),
         (CLEAN + "last,1,234.5\n", "data.csv", "3 cell"),
         (FRAME.assign(age=1).to_csv(index=False), "data.csv", "--column, from 'loss', 'age'"),

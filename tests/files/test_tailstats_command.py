@@ -106,11 +106,6 @@ def test_large_files_are_sketched(fitted, monkeypatch):
     assert "sketch" in found["file_notes"][0]
 
 
-def test_a_row_of_totals_is_not_taken_for_the_maximum(run):
-    pd.Series([*FRAME.web, FRAME.web.sum()]).round(2).to_csv("data.csv", index=False, header=["x"])
-    assert "row of totals" in run("tailstats", "fit", "data.csv")[2]
-
-
 def test_second_opinions(run):
     output = run("tailstats", "fit", "data.csv", "--column", "web", "--second-opinions")[1]
     assert "corrected-hill" in output

@@ -139,6 +139,11 @@ def test_running_estimates_match_fresh_ones():
         )
 
 
+def test_running_estimates_use_only_positive_values():
+    x = np.append(np.zeros(500), X[:20])
+    assert tailstats.running_estimates(x, 510)[0][-1] == pytest.approx(tailstats.hill(x, 19))
+
+
 def test_second_opinions_name_the_methods_that_cannot_run():
     assert list(tailstats.second_opinions(X, k=200)) == ["average", *METHODS]
     capped = tailstats.second_opinions(np.minimum(X, 20))
