@@ -140,7 +140,8 @@ def lumpiness(hazard: Hazard, pool: float) -> float:
     noise = variances[2:-2] + (1 - share) ** 2 * variances[:-4] + share**2 * variances[4:]
     ratios = misses**2 / noise
     narrow = ratios[reach < 0.7]
-    if narrow.size < 15 or _typical(narrow) < np.exp(0.2 + 5 / np.sqrt(narrow.size)):
+    if narrow.size < 15 or (found := _typical(narrow)) < np.exp(0.2 + 5 / np.sqrt(narrow.size)):
         return 1.0
-    # Lumps in the body alone are the models' to explain; they must not discount the top.
-    return max(1.0, min(_typical(narrow), 1.5 * _typical(ratios[-15:])))
+    # Lumps in the body alone must not discount the top. Bins inside the top lump show nothing.
+    beyond_top_lump = max(15, int(np.count_nonzero(bins.ranks[3:-2] > found)))
+    return max(1.0, min(found, 1.5 * _typical(ratios[:beyond_top_lump][-15:])))

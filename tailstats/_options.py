@@ -1,6 +1,6 @@
 """The choices that turn evidence into a fit, checked before any data is read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tailstats._arguments import at_least, finite
 from tailstats._average import ModelAverage
@@ -63,14 +63,17 @@ class Options:
         if evidence.clustering.found:
             average = ModelAverage(evidence, b, clustered=True)
         models: tuple[TailModel, ...] = (average,)
-        interval = self._interval(xi, average)
+        if evidence.lumpiness > 1:
+            # Lumps may be duplicates, or real modes of the law. Intervals allow for either.
+            models += (ModelAverage(replace(evidence, lumpiness=1.0), b, clustered=True),)
+        interval = self._interval(xi, *models)
         verdict, notes = _verdict(interval), evidence.notes
 
         if self.method != "average":
             method = METHODS[self.method](evidence)
             if self.k is None and self.threshold is None:
                 classical = method.choose(self.b)
-                models = (classical, average)
+                models = (classical, *models)
                 notes += ("Intervals span the default method's too, to allow for threshold bias.",)
             else:
                 given = self.threshold or 0.0

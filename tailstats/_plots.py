@@ -96,7 +96,8 @@ def stability(fit: TailFit, ax: Axes | None) -> Axes:
             ax.plot(ks, estimates, ".-", color=colour, ms=3, lw=1, label=method.name)
             drawn += np.quantile(estimates, [0.1, 0.9]).tolist()
     room = 0.3 * (max(drawn) - min(drawn)) + 0.02
-    ax.set(xscale="log", ylim=(min(drawn) - room, max(drawn) + room))
+    ax.set_ylim(min(drawn) - room, max(drawn) + room)
+    _log_scale(ax, "x")
     ax.legend(ncols=2)
     return ax
 
@@ -117,8 +118,9 @@ def qq(fit: TailFit, ax: Axes | None) -> Axes:
     ax.fill_between(fitted, low, high, color=_FIT, alpha=0.2, lw=0, label=label)
     ax.plot(fitted, fitted, color=_FIT, label="fit")
     ax.plot(fitted, levels, ".", color=_DATA, ms=4, label="data")
-    _scale_levels(ax, "x", levels)
-    _scale_levels(ax, "y", levels)
+    ends = np.array([levels[0], max(levels[-1], high[-1])])
+    _scale_levels(ax, "x", ends)
+    _scale_levels(ax, "y", ends)
     ax.legend(loc="upper left")
     return ax
 
@@ -133,7 +135,7 @@ def return_levels(fit: TailFit, ax: Axes | None) -> Axes:
     ax.plot(np.exp(t), levels, ".", color=_DATA, ms=4, label="data")
     ax.plot(np.exp(grid), fitted.value, color=_FIT, label="fit")
     ax.set_xscale("log")
-    _scale_levels(ax, "y", np.array([min(levels[0], fitted.low[0]), fitted.high[-1]]))
+    _scale_levels(ax, "y", np.array([levels[0], fitted.high[-1]]))
     ax.legend(loc="upper left")
     return ax
 
