@@ -1,5 +1,7 @@
 """The default method: all tail models, weighted by their prior and by how well they fit."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import optimize, special
 
@@ -25,11 +27,12 @@ class ModelAverage:
         self._evidence, self._b = evidence, b
         clustering = evidence.clustering if clustered else Clustering()
 
-        def dispersion(ranks: Floats) -> Floats:
-            return np.asarray(np.maximum(clustering.shape_factor(ranks), evidence.lumpiness))
+        def cluster_size(ranks: Floats) -> Floats:
+            return np.asarray(np.maximum(clustering.count_factor(ranks), evidence.lumpiness))
 
-        self.bins = tail_bins(evidence.hazard, pool_size(evidence.sample), dispersion)
-        self._rates = LogRates(self.bins, evidence.sample, dispersion(self.bins.ranks[1:]))
+        self.bins = tail_bins(evidence.hazard, pool_size(evidence.sample), cluster_size)
+        dispersion = np.maximum(clustering.shape_factor(self.bins.ranks[1:]), evidence.lumpiness)
+        self._rates = LogRates(self.bins, evidence.sample, dispersion)
 
         parts, families, log_weights = [], [], []
         for family, (forms, part) in fit_families(self._rates, b).items():
@@ -110,3 +113,30 @@ class ModelAverage:
         scale = rates.span * np.exp(log_sigma) + xi * (anchor - rates.base)
         slopes = scale[:, None] * np.exp(departures)
         return Extrapolation(anchor, anchor_t, xi, xi / scale, edges[:-1], slopes)
+
+
+def _unless_contradicted(blind: float, clustered: ModelAverage) -> float:
+    """Keep the estimate that is blind to order, unless the one that knows of bursts is far from it.
+
+    The blind one is the same however a stream is cut and merged, but it can take one long burst for
+    the end of the tail.
+    """
+    half_width = (clustered.xi_quantile(0.975) - clustered.xi_quantile(0.025)) / 2
+    distance = abs(clustered.xi - blind) / max(half_width, 1e-9)
+    return blind + (clustered.xi - blind) * float(np.interp(distance, [0.8, 1.6], [0, 1]))
+
+
+def default_fit(evidence: Evidence, b: float) -> tuple[float, float, tuple[ModelAverage, ...]]:
+    """Return xi, the lowest level used, and the posteriors that intervals must span, best first."""
+    blind = ModelAverage(evidence, b, clustered=False)
+    threshold, clustering = float(blind.bins.levels[0]), evidence.clustering
+    lumps = evidence.lumpiness
+    if lumps == 1 and not clustering.found:
+        return blind.xi, threshold, (blind,)
+    # Lumps may be modes of the law, or duplicates, which the order reveals unless it was shuffled.
+    ordered = ModelAverage(replace(evidence, lumpiness=1.0), b, clustered=True)
+    if not clustering.found:
+        return blind.xi, threshold, (blind, ordered)
+    unexplained = lumps > 2 * max(clustering.count_factors)
+    duplicates = (ModelAverage(evidence, b, clustered=True),) if unexplained else ()
+    return _unless_contradicted(blind.xi, ordered), threshold, (ordered, *duplicates)

@@ -63,9 +63,9 @@ class _Dispersion(NamedTuple):
     p_value: float
 
 
-def _dispersion(peaks: _Peaks, starts: _Times, chi_square: float, blocks: int) -> _Dispersion:
-    freedom, sums = max(blocks - 1, 1), np.add.reduceat(peaks.scores, starts)
-    of_scores = sums @ sums / max(peaks.scores @ peaks.scores, 1e-9)
+def _dispersion(peaks: _Peaks, block: _Times, chi_square: float, blocks: int) -> _Dispersion:
+    freedom, sums = max(blocks - 1, 1), np.bincount(block, peaks.scores)
+    of_scores = sums @ sums / max(float(peaks.scores @ peaks.scores), 1e-9)
     p_value = special.chdtrc(freedom, max(chi_square, 0))
     return _Dispersion(float(chi_square / freedom), float(of_scores), float(p_value))
 
@@ -75,21 +75,22 @@ def _in_equal_blocks(peaks: _Peaks, size: int) -> Iterator[_Dispersion]:
     # Too many blocks hold too few pairs for the chi-square approximation.
     while blocks <= max(min(size / 3, count**2 / 60), _FEWEST_BLOCKS):
         block = (peaks.times * (blocks / size)).astype(np.int64)
-        starts = np.flatnonzero(np.diff(block, prepend=-1))
-        counts = np.diff(starts, append=count)
+        if blocks > count:  # number only the blocks that hold a peak
+            block = np.append(0, np.cumsum(block[1:] != block[:-1]))
+        counts = np.bincount(block)
         excess = counts @ counts * (blocks / count) - count
-        yield _dispersion(peaks, starts, excess / (1 - count / size), blocks)
+        yield _dispersion(peaks, block, excess / (1 - count / size), blocks)
         blocks *= 4
 
 
 def _in_runs(peaks: _Peaks, run_ends: _Times) -> Iterator[_Dispersion]:
     """Take each monotone run as a block, so that sorting inside groups does not count."""
     count, lengths = peaks.times.size, np.diff(run_ends, prepend=0)
-    share, passed = count / run_ends[-1], np.searchsorted(peaks.times, run_ends)
-    deviations = np.diff(passed, prepend=0) - share * lengths
+    share, run = count / run_ends[-1], np.searchsorted(run_ends, peaks.times, side="right")
+    deviations = np.bincount(run, minlength=lengths.size) - share * lengths
     blocks = run_ends[-1] ** 2 / (lengths @ lengths)
     chi_square = blocks * deviations @ deviations / count / (1 - share)
-    yield _dispersion(peaks, np.union1d([0], passed[passed < count]), chi_square, round(blocks))
+    yield _dispersion(peaks, run, chi_square, round(blocks))
 
 
 def _monotone_run_ends(values: Floats) -> _Times | None:
@@ -109,9 +110,10 @@ def _peaks_by_level(values: Floats, times: _Times, most: float) -> Iterator[_Pea
     at_least = np.cumsum(ties[::-1])[::-1]
     # Scores come from ranks, so that they depend on neither the unit nor the origin.
     scores, at_least = -np.log(at_least - ties / 2)[group], at_least[group]
-    while (count := int(np.sum(above := at_least <= most))) >= _FEWEST_EXCEEDANCES:
-        yield _Peaks(times[above], scores[above] - scores[above].mean())
-        most = min(most / 4, count - 1)
+    while (above := np.flatnonzero(at_least <= most)).size >= _FEWEST_EXCEEDANCES:
+        times, scores, at_least = times[above], scores[above], at_least[above]
+        yield _Peaks(times, scores - scores.mean())
+        most = min(most / 4, above.size - 1)
 
 
 def _extremal_index(times: _Times) -> float:
@@ -122,12 +124,14 @@ def _extremal_index(times: _Times) -> float:
     return min(1.0, float(2 * (gaps - 1).mean() ** 2 / ((gaps - 1) * (gaps - 2)).mean()))
 
 
-def _factors(tests: list[_Dispersion]) -> tuple[float, float]:
+def _factors(times: _Times, tests: list[_Dispersion]) -> tuple[float, float]:
     """Return the inflation of counts and of shape, at the worst block length that shows any."""
     clear = [test for test in tests if test.p_value < _USE_LEVEL]
     count = max((test.of_counts for test in clear), default=1.0)
-    # Scores from a few clusters understate their own variance, so the counts set a floor.
-    return count, max([count**0.75, *(test.of_scores for test in clear)])
+    # Scores from a few clusters understate their own variance, so the counts set a floor. It is
+    # the whole of their inflation where that comes from tight clusters, and less where from drift.
+    tight = min(count, 2 / _extremal_index(times) - 1)
+    return count, max([count**0.75, tight, *(test.of_scores for test in clear)])
 
 
 def measure_clustering(timeline: Timeline) -> Clustering:
@@ -151,7 +155,7 @@ def measure_clustering(timeline: Timeline) -> Clustering:
     if not any(test.p_value < _DETECTION_LEVEL for _, tests in levels.values() for test in tests):
         return Clustering(looks_sorted=looks_sorted)
     ranks = tuple(sorted(levels))
-    counts, shapes = zip(*(_factors(levels[rank][1]) for rank in ranks), strict=True)
+    counts, shapes = zip(*(_factors(*levels[rank]) for rank in ranks), strict=True)
     high = int(np.argmin(np.abs(np.log(ranks) - np.log(3 * timeline.size**0.5))))
     times = levels[ranks[high]][0]
     # The mean size of a cluster cannot exceed the inflation that it causes.

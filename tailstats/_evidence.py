@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from tailstats._clustering import Clustering, measure_clustering
-from tailstats._hazard import MINIMUM_SIZE, Hazard, empirical_hazard, lumpiness, pool_size
+from tailstats._hazard import MINIMUM_SIZE, Hazard, empirical_hazard, pool_size
+from tailstats._lumps import lumpiness
 from tailstats._ranked import Ranked
 from tailstats._timeline import Timeline
 from tailstats._types import Elementwise
@@ -65,7 +66,7 @@ class Evidence:
         hazard = empirical_hazard(sample)
         clustering = Clustering() if timeline is None else measure_clustering(timeline)
         notes += _notes_on_values(sample) + _notes_on_order(clustering)
-        if (lumps := lumpiness(hazard, pool_size(sample))) > 1:
+        if (lumps := lumpiness(sample, hazard)) > 1:
             notes.append(
                 "Values come in lumps, as duplicates or round numbers do. The fit treats their "
                 f"spacings as {lumps:.1f} times as noisy."

@@ -17,7 +17,7 @@ _SHARE_USED = 0.7
 _KNOT_RATIO = 1.02
 _BIN_RATIO = 1.25
 _BIN_COUNT = (8, 40)
-_EVENTS_PER_BIN = 3.4
+EVENTS_PER_BIN = 3.4
 
 
 @dataclass(frozen=True)
@@ -78,12 +78,12 @@ def empirical_hazard(sample: Ranked) -> Hazard:
     return Hazard(levels, ranks, t, variance, np.cumsum(events))
 
 
-def _tail(hazard: Hazard, pool: float) -> Hazard:
+def upper_part(hazard: Hazard, pool: float) -> Hazard:
     # The smallest value has no lower edge to measure from.
     return hazard[max(1, int(np.searchsorted(-hazard.ranks, -_SHARE_USED * pool))) :]
 
 
-def _cut(tail: Hazard, count: int, fewest_events: Floats) -> Hazard:
+def cut(tail: Hazard, count: int, fewest_events: Floats) -> Hazard:
     """Keep the knots that cut `tail` into about `count` bins of geometrically growing counts."""
     depth = np.log(tail.ranks[0] / tail.ranks)
     nearest = np.interp(np.linspace(depth[-1], 0, count + 1), depth, np.arange(depth.size))
@@ -94,54 +94,31 @@ def _cut(tail: Hazard, count: int, fewest_events: Floats) -> Hazard:
     return tail[kept[::-1]]
 
 
-def tail_bins(hazard: Hazard, pool: float, dispersion: Callable[[Floats], Floats]) -> Hazard:
+def _below_top_clusters(tail: Hazard, cluster: Floats) -> Hazard:
+    """Leave out the last few clusters, whose narrow inner spacings would pass for an end point."""
+    last = max(2, int(np.argmax(np.append(tail.ranks < 3 * (cluster - 1), True))) - 1)
+    if last == tail.ranks.size - 1:
+        return tail
+    knots = [int(np.clip(np.searchsorted(tail.t, tail.t[last] - 2), 1, last - 1)), last, -1]
+    rise_below, rise_above = np.diff(np.log(tail.levels[knots] - tail.levels[0]))
+    run_below, run_above = np.diff(tail.t[knots])
+    # Wide spacings are real evidence, whatever the clusters.
+    return tail if rise_above * run_below > 2 * rise_below * run_above else tail[: last + 1]
+
+
+def tail_bins(hazard: Hazard, pool: float, cluster_size: Callable[[Floats], Floats]) -> Hazard:
     """Cut the top of the pool into bins, each worth a few independent values if it can be."""
-    tail = _tail(hazard, pool)
+    tail = upper_part(hazard, pool)
     if tail.ranks.size > 2:
         count = int(
             np.clip(np.log(tail.ranks[0] / tail.ranks[-1]) / np.log(_BIN_RATIO), *_BIN_COUNT)
         )
         for share in (1, 0.25, 0):
-            cluster = np.maximum(share * dispersion(tail.ranks), 1)
-            # The very top is one cluster, whose inner spacings say nothing about the tail.
-            end = max(3, int(np.count_nonzero(tail.ranks >= cluster[-1] / 2)))
-            bins = _cut(tail[:end], count, _EVENTS_PER_BIN * cluster)
+            cluster = np.maximum(share * cluster_size(tail.ranks), 1)
+            bins = cut(_below_top_clusters(tail, cluster), count, EVENTS_PER_BIN * cluster)
             if bins.ranks.size > (3 if share else 2):
                 return bins
     raise ValueError(
         "too few distinct uncensored values in the tail: it needs at least three levels above "
         "the smallest value, with four or more values between each and the next"
     )
-
-
-def _typical(ratios: Floats) -> float:
-    return float(np.mean(np.minimum(ratios, 10 * np.median(ratios))))  # a gap is not a lump
-
-
-def lumpiness(hazard: Hazard, pool: float) -> float:
-    """How much noisier neighbouring bins are than independent values would make them.
-
-    Duplicated records and heaping on round numbers show here whatever the order of the data.
-    """
-    tail = _tail(hazard, pool)
-    tail = tail[int(np.searchsorted(-tail.ranks, -4000)) :]  # curvature shows in larger bins
-    if tail.ranks.size < 30:
-        return 1.0
-    bins = _cut(tail, 80, np.full(tail.ranks.size, _EVENTS_PER_BIN))
-    steps = np.diff(bins.t)
-    widths = np.diff(np.log(bins.levels) if bins.levels[0] > 0 else bins.levels)
-    log_rates = np.log(np.maximum(widths, np.finfo(float).tiny) / steps)
-    variances = np.diff(bins.variance) / steps**2
-    # Compare each bin with the line through two others that share no edge with it.
-    t = bins.t[1:] - steps / 2
-    reach = t[4:] - t[:-4]
-    share = (t[2:-2] - t[:-4]) / reach
-    misses = log_rates[2:-2] - (1 - share) * log_rates[:-4] - share * log_rates[4:]
-    noise = variances[2:-2] + (1 - share) ** 2 * variances[:-4] + share**2 * variances[4:]
-    ratios = misses**2 / noise
-    narrow = ratios[reach < 0.7]
-    if narrow.size < 15 or (found := _typical(narrow)) < np.exp(0.2 + 5 / np.sqrt(narrow.size)):
-        return 1.0
-    # Lumps in the body alone must not discount the top. Bins inside the top lump show nothing.
-    beyond_top_lump = max(15, int(np.count_nonzero(bins.ranks[3:-2] > found)))
-    return max(1.0, min(found, 1.5 * _typical(ratios[:beyond_top_lump][-15:])))

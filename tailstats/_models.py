@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import special
+from scipy.linalg import lapack
 
 from tailstats._forms import Forms, drifting_forms, vanishing_forms
 from tailstats._hazard import Hazard
@@ -81,20 +82,22 @@ class _Regressions:
 
     def __init__(self, rates: LogRates, forms: Forms) -> None:
         self.rates = rates
-        covariance = forms.covariances + np.diag(rates.variance)
-        self.precision = np.linalg.inv(covariance)
-        row_sums = self.precision.sum(axis=-1, keepdims=True)
+        roots = np.linalg.cholesky(forms.covariances + np.diag(rates.variance))
+        # Inverting the triangles is several times as fast as inverting the covariances.
+        self.whitening = np.array([lapack.dtrtri(root.T)[0] for root in roots])
+        row_sums = self.whitening @ self.whitening.sum(axis=1)[..., None]
         information = row_sums.sum(axis=1)
         self.weights = row_sums / information[:, None]
         self.sd = information**-0.5
-        self.constant = np.log(self.sd) - np.linalg.slogdet(covariance)[1][:, None] / 2
+        half_log_det = np.log(np.linalg.diagonal(roots)).sum(axis=1, keepdims=True)
+        self.constant = np.log(self.sd) - half_log_det
 
     def at(self, theta: Floats) -> tuple[Floats, Floats]:
         """Return log sigma and the log evidence, as forms by values of theta."""
         log_rates, jacobian = self.rates.at(theta)
         log_sigma = log_rates @ self.weights
-        residual = log_rates - log_sigma
-        misfit = np.einsum("fgi,fgi->fg", residual @ self.precision, residual)
+        residual = (log_rates - log_sigma) @ self.whitening
+        misfit = np.einsum("fgi,fgi->fg", residual, residual)
         return log_sigma[..., 0], self.constant + jacobian - misfit / 2
 
     def components(

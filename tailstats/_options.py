@@ -1,14 +1,15 @@
 """The choices that turn evidence into a fit, checked before any data is read."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from tailstats._arguments import at_least, finite
-from tailstats._average import ModelAverage
+from tailstats._average import default_fit
 from tailstats._classical import METHODS
 from tailstats._evidence import Evidence
 from tailstats._extrapolation import TailModel
 from tailstats._forms import DEFAULT_B
 from tailstats._observations import Tail, check_choice
+from tailstats._outliers import far_tail
 from tailstats._result import Interval, TailFit, Verdict
 
 METHOD_NAMES = ("average", *METHODS)
@@ -56,18 +57,18 @@ class Options:
 
     def apply(self, evidence: Evidence, tail: Tail) -> TailFit:
         b = DEFAULT_B if self.b is None else self.b
-        # The estimate ignores order, so that it is the same however a stream is cut and merged.
-        average = ModelAverage(evidence, b, clustered=False)
-        xi, threshold = average.xi, float(average.bins.levels[0])
+        xi, threshold, averages = default_fit(evidence, b)
         k = evidence.sample.count_above(threshold)
-        if evidence.clustering.found:
-            average = ModelAverage(evidence, b, clustered=True)
-        models: tuple[TailModel, ...] = (average,)
-        if evidence.lumpiness > 1:
-            # Lumps may be duplicates, or real modes of the law. Intervals allow for either.
-            models += (ModelAverage(replace(evidence, lumpiness=1.0), b, clustered=True),)
+        models: tuple[TailModel, ...] = averages
+        notes = evidence.notes
+        if far := far_tail(evidence):
+            models += (far,)
+            notes += (
+                "The largest few values lie far beyond the tail of the rest: check that they are "
+                "real. Estimates mostly describe the rest, and intervals allow for both.",
+            )
         interval = self._interval(xi, *models)
-        verdict, notes = _verdict(interval), evidence.notes
+        verdict = _verdict(interval)
 
         if self.method != "average":
             method = METHODS[self.method](evidence)

@@ -22,7 +22,8 @@ class TailSketch:
     """A summary of any number of values, under 1 MB, that can be updated, merged and fitted.
 
     The estimate of xi depends only on which values were seen: not on how they were cut into chunks,
-    nor on the order of merges. Intervals also use the order in each stream, to allow for bursts.
+    nor on the order of merges. Intervals also use the order in each stream, to allow for bursts,
+    and so does the estimate in the one case where long bursts contradict it.
 
     Parameters
     ----------

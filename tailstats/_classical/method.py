@@ -75,15 +75,18 @@ class ThresholdFit:
         )
 
 
+@dataclass(frozen=True)
 class ParetoFit(ThresholdFit):
-    """A pure power above the threshold. For Hill's estimate this Gamma interval is exact."""
+    """A pure power of ``x - origin``. For Hill's estimate this Gamma interval is exact."""
+
+    origin: float = 0.0
 
     def xi_quantile(self, level: Elementwise) -> Elementwise:
         shape = (self.xi / self.xi_sd) ** 2
         return shape * self.xi / special.gammainccinv(shape, level)
 
     def _scale_draws(self) -> Floats:
-        return np.asarray(self.place.threshold * self.xi_quantile(EVEN_LEVELS))
+        return np.asarray((self.place.threshold - self.origin) * self.xi_quantile(EVEN_LEVELS))
 
 
 def lepski_choice(estimates: Floats, errors: Floats, size: float) -> int:

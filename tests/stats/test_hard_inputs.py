@@ -78,9 +78,25 @@ def test_a_wholly_negative_sample():
         (lambda rng: np.minimum(pareto(1.5).rvs(10_000, rng), 10), 1.5),
         (lambda rng: np.repeat(pareto(1.5).rvs(2000, rng), 3), 1.5),
         (lambda rng: np.repeat(pareto(1.5).rvs(500, rng), 20), 1.5),
+        (lambda rng: rng.permutation(np.repeat(pareto(1.5).rvs(500, rng), 10)), 1.5),
+        (
+            lambda rng: np.repeat(pareto(1.5).rvs(600, rng), 50) * rng.lognormal(0, 0.05, 30_000),
+            1.5,
+        ),
         (garch, 4.73),
     ],
-    ids=["floor", "ceiling", "Zipf", "two digits", "cap", "3 repeats", "20 repeats", "ARCH"],
+    ids=[
+        "floor",
+        "ceiling",
+        "Zipf",
+        "two digits",
+        "cap",
+        "3 repeats",
+        "20 repeats",
+        "shuffled",
+        "noisy bursts",
+        "ARCH",
+    ],
 )
 def test_coverage_holds(draw, alpha):
     found = fits(draw)
@@ -198,6 +214,29 @@ def test_repeats_are_noticed_unless_the_order_is_not_time():
     x = np.repeat(X, 3)
     assert tailstats.fit(x).extremal_index == pytest.approx(1 / 3, abs=0.08)
     assert tailstats.fit(x, independent=True).extremal_index == 1
+
+
+def test_repeats_give_the_estimate_of_the_values_once():
+    for seed in range(8):
+        once = tailstats.fit(x := pareto(2).rvs(10_000, seed))
+        assert abs(tailstats.fit(np.repeat(x, 2)).xi - once.xi) < np.ptp(once.xi_interval) / 5
+
+
+def test_one_burst_far_above_a_plateau_is_not_ignored():
+    rng = np.random.default_rng(0)
+    x = np.repeat(rng.normal(100, 1, 400), 10) + rng.normal(0, 0.3, 4000)
+    x[2000:2008] = 100 * 2 ** np.arange(1, 9)
+    assert tailstats.fit(x).return_level(40_000).high > x.max()
+
+
+@pytest.mark.parametrize("count", [1, 3, 8])
+def test_what_has_been_seen_is_not_called_impossible(count):
+    x = np.random.default_rng(0).exponential(10, 4000)
+    assert not any("far beyond" in note for note in tailstats.fit(x).notes)
+    x[: 500 * count : 500] = 25_000 / 2 ** np.arange(count)
+    result = tailstats.fit(x)
+    assert any("far beyond" in note for note in result.notes)
+    assert result.survival(x.max() / 2).high > 0.1 / x.size
 
 
 def test_the_same_call_twice():

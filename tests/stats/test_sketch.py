@@ -46,11 +46,21 @@ def test_a_sketch_fits_like_its_stream_and_stays_small(name):
 
 @settings(max_examples=15)
 @given(cuts=st.lists(st.integers(0, X.size), max_size=6), random=st.randoms())
-@pytest.mark.parametrize("x", [X, X.round(4) - 1], ids=["distinct", "tied and signed"])
+@pytest.mark.parametrize(
+    "x", [X, X.round(4) - 1, np.repeat(X[:10_000], 4)], ids=["distinct", "signed", "repeats"]
+)
 def test_cuts_and_the_order_of_merges_do_not_matter(x, cuts, random):
     parts = [sketch_of(part) for part in np.split(x, sorted(cuts))]
     random.shuffle(parts)
     assert reduce(TailSketch.merge, parts).fit().xi == sketch_of(x).fit().xi
+
+
+def test_long_noisy_bursts_keep_the_estimate_near_whatever_the_order_of_merges():
+    x = np.repeat(pareto(2).rvs(1500, 0), 40) * np.random.default_rng(0).lognormal(0, 0.1, 60_000)
+    merged = reduce(TailSketch.merge, map(sketch_of, np.array_split(x, 7)[::-1])).fit()
+    whole = tailstats.fit(x)
+    assert abs(merged.xi - whole.xi) < np.ptp(whole.xi_interval) / 8
+    assert merged.xi_interval.low < 0.5 < merged.xi_interval.high
 
 
 def test_single_values_equal_a_chunk():
@@ -64,7 +74,7 @@ def test_a_small_stream_is_kept_exactly():
 
 
 def test_weights_censoring_and_tails():
-    x, weights, censored = -X[:2000], RNG.integers(0, 4, 2000), RNG.random(2000) < 0.1
+    x, weights, censored = -X[:2000], np.arange(2000) % 4, np.arange(2000) % 11 == 0
     sketch = TailSketch(tail="left")
     sketch.update(x, weights=weights, censored=censored)
     expected = tailstats.fit(x, weights=weights, censored=censored, tail="left")

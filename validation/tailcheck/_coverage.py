@@ -94,14 +94,19 @@ def coverage(
 
 @dataclass(frozen=True)
 class Bursty:
-    """A stream in which each draw from `law` lasts a geometric time, with a little jitter."""
+    """A stream in which each draw from `law` lasts a geometric time.
+
+    Each value is then multiplied by lognormal noise of spread `jitter`, which keeps the tail index.
+    `isf` leaves that noise out.
+    """
 
     law: Any
     mean_length: float = 5
+    jitter: float = 0.001
 
     @property
     def name(self) -> str:
-        return f"{self.law.name} in bursts of {self.mean_length:g}"
+        return f"{self.law.name} in bursts of {self.mean_length:g} ± {self.jitter:.1%}"
 
     @property
     def alpha(self) -> float:
@@ -113,4 +118,4 @@ class Bursty:
     def rvs(self, size: int, random_state: np.random.Generator) -> Floats:
         burst = np.cumsum(random_state.random(size) < 1 / self.mean_length)
         levels = self.law.rvs(burst[-1] + 1, random_state)[burst]
-        return np.asarray(levels * random_state.uniform(0.999, 1.001, size))
+        return np.asarray(levels * random_state.lognormal(0, self.jitter, size))

@@ -61,7 +61,7 @@ def _plan(quick: bool, sources: Mapping[str, Any]) -> dict[str, Callable[..., Ch
     some = pick(regular[:2], regular)
     sizes = pick((500, 2000, 8000), (1000, 3000, 10_000, 100_000))
     bursty = Bursty(burr(1.5, 1))
-    streams = pick([bursty], [frechet(2), slow[0], bursty, Bursty(pareto(2), 50)])
+    streams = pick([bursty], [frechet(2), slow[0], bursty, Bursty(pareto(2), 50, 0.05)])
     long_streams = pick((20_000, 60_000), (30_000, 300_000))
     experiments = {name: problems.named(name) for name in problems.NAMES[:2]}
     panel_runs = pick(30, 1000)
@@ -118,6 +118,13 @@ def _plan(quick: bool, sources: Mapping[str, Any]) -> dict[str, Callable[..., Ch
             "coverage of fit's interval, for log-gamma and lognormal laws",
             "These laws have β = 0, outside the method's assumption; the lognormal's xi is 0.",
             partial(fit_coverage, outsiders, (1000, 30_000), runs=pick(15, 200)),
+        ),
+        "fit, long bursts": _expected_to_fail(
+            "coverage of fit's interval, for very long and noisy bursts",
+            "Such bursts are past what the allowance for dependence can measure.",
+            partial(
+                fit_coverage, [Bursty(pareto(2), 200, 0.3)], (50_000, 200_000), runs=pick(10, 200)
+            ),
         ),
         "Lemma 3": _unseeded(lemma3, exact),
         "Lemma 3 rate": _unseeded(lemma3_rate, exact),
