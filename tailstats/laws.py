@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import scipy  # its submodules load on first use, and scipy.stats is slow to load
 from numpy.typing import ArrayLike
-from scipy import special, stats
 
 from tailstats._arguments import finite_vector, positive, probability
 from tailstats._integrals import expected_maximum
@@ -147,27 +147,29 @@ def pareto(alpha: float, scale: float = 1, *, beta: float = 1) -> SecondOrderPar
     C = float(positive("scale", scale) ** positive("alpha", alpha))
     C_prime = C ** (1 + beta) * float(positive("beta", beta)) ** beta / (1 + beta) ** (1 + beta)
     name = f"Pareto({alpha:g})" if scale == 1 else f"Pareto({alpha:g}, scale {scale:g})"
-    return SecondOrderPareto(stats.pareto(alpha, scale=scale), alpha, beta, C, C_prime, name)
+    return SecondOrderPareto(scipy.stats.pareto(alpha, scale=scale), alpha, beta, C, C_prime, name)
 
 
 def frechet(alpha: float) -> SecondOrderPareto:
     """``P(X <= x) = exp(-x^(-alpha))``, for which beta is 1."""
-    return SecondOrderPareto(stats.invweibull(alpha), alpha, 1, 1, 0.5, f"Fréchet({alpha:g})")
+    return SecondOrderPareto(scipy.stats.invweibull(alpha), alpha, 1, 1, 0.5, f"Fréchet({alpha:g})")
 
 
 def burr(alpha: float, beta: float) -> SecondOrderPareto:
     """``P(X > x) = (1 + x^(alpha beta))^(-1/beta)``; the Lomax law where ``alpha beta = 1``."""
     power = 1 / float(positive("beta", beta))
     name = f"Burr({alpha:g}, beta {beta:g})"
-    return SecondOrderPareto(stats.burr12(alpha * beta, power), alpha, beta, 1, power, name)
+    return SecondOrderPareto(scipy.stats.burr12(alpha * beta, power), alpha, beta, 1, power, name)
 
 
 def student(df: float) -> SecondOrderPareto:
     """The absolute value of Student's t, for which alpha is `df` and beta is ``2 / df``."""
     positive("df", df)
-    C = float(2 * df ** (df / 2 - 1) / special.beta(df / 2, 0.5))
+    C = float(2 * df ** (df / 2 - 1) / scipy.special.beta(df / 2, 0.5))
     C_prime = C * df**2 * (df + 1) / (2 * (df + 2))
-    return SecondOrderPareto(_Folded(stats.t(df)), df, 2 / df, C, C_prime, f"|Student({df:g})|")
+    return SecondOrderPareto(
+        _Folded(scipy.stats.t(df)), df, 2 / df, C, C_prime, f"|Student({df:g})|"
+    )
 
 
 def with_zeros(law: SecondOrderPareto, share: float) -> SecondOrderPareto:
