@@ -30,11 +30,11 @@ _MOST_INFORMATION = 1500  # beyond this many values, bias matters more than nois
 _COUNT_FACTOR = 3.2
 _LOG_ODDS_OF_POWER = 3.0
 _PRIOR_CENTRE = 0.4
-_HEAVY_SHARING = 0.03
+_HEAVY_SHARING = 0.17
 
-# Light tails often share a shape, since most tend to xi = 0. They do so either half the time or
+# Light tails often share a shape, since most tend to xi = 0. They do so either often or
 # nearly always, and the data choose between the two.
-_LIGHT_SHARING = np.array([0.5, 0.98])[:, None, None]
+_LIGHT_SHARING = np.array([0.7, 0.99])[:, None, None]
 _LIGHTNESS = special.expit((0.25 - _XI) / 0.05)
 
 
@@ -134,11 +134,12 @@ def outlook(largest: Floats, size: int, horizon: int) -> Outlook | None:
     span, k = excesses[0], min(excesses.size, _MOST_INFORMATION)
     growth = (max(horizon * excesses.size / size, 2) ** _XI * _MEAN_FACTOR - 1) / _XI
 
-    log_sigma = np.log(ridge / _THETA)
-    beyond = np.abs(_XI - np.clip(_XI, ridge[0], ridge[-1]))
-    log_sigma = np.interp(_XI, ridge, log_sigma)
+    # Beyond the ridge's ends theta stays put, so that no shape ends below the largest value.
+    mean_log = np.clip(_XI, ridge[0], ridge[-1])
+    log_sigma = np.interp(_XI, ridge, np.log(ridge / _THETA)) + np.log(_XI / mean_log)
+    misfit = log_sigma + mean_log * (1 + 1 / _XI)
     variance = np.maximum(1 + _XI, 0.3) ** 2 / k
-    likelihood = np.log(variance) / 2 - _LOG_ODDS_OF_POWER - k * (log_sigma + _XI + 1 + beyond)
+    likelihood = np.log(variance) / 2 - _LOG_ODDS_OF_POWER - k * misfit
     if 1e-200 < float(threshold) / float(span) < 1e200:
         xi, base = _XI[_HEAVY], threshold / span
         power_sigma = np.log(xi * base)
@@ -161,8 +162,8 @@ def outlook(largest: Floats, size: int, horizon: int) -> Outlook | None:
 def chances_to_beat(outlooks: Sequence[Outlook], leader: int) -> Floats:
     """For each source, the probability that its expected maximum exceeds the leader's.
 
-    A source either has the leader's shape, and is compared at that shape, or has one of its own.
-    How common it is to share the shape is learnt from the sources together.
+    Each source has either a common shape, which is learnt from all of them, or one of its own.
+    Where it and the leader both have the common one, they are compared at that shape.
     """
     likelihood, mean, variance = np.array([one.table for one in outlooks]).swapaxes(0, 1)
     lead = np.array([[outlooks[leader].threshold - one.threshold] for one in outlooks])
@@ -170,11 +171,13 @@ def chances_to_beat(outlooks: Sequence[Outlook], leader: int) -> Floats:
     sharing = _HEAVY_SHARING + (_LIGHT_SHARING - _HEAVY_SHARING) * _LIGHTNESS
     shared = sharing * likelihood
     either = shared + (1 - sharing)
-    either[:, leader] = likelihood[leader] + 1e-300
     joint = np.log(either).sum(axis=1)
     joint = np.exp(joint - joint.max()) * prior
     joint /= joint.sum()
-    same_shape = (joint[:, None] * (shared / either)).sum(axis=0)
+    has_it = shared / either
+    common = (joint[:, None] * has_it).sum(axis=0)
+    posterior = common + (1 - common.sum(axis=1, keepdims=True)) * likelihood * prior
+    same_shape = ((joint * has_it[:, leader])[:, None] * has_it).sum(axis=0)
 
     def beats(log_excess: Floats, log_variance: Floats) -> Elementwise:
         excess = np.exp(np.minimum(np.maximum(log_excess, -650), 700))
@@ -182,11 +185,9 @@ def chances_to_beat(outlooks: Sequence[Outlook], leader: int) -> Floats:
         noise = variance + log_variance * np.minimum(excess / needed, 1) ** 2
         return special.ndtr((mean - np.log(needed)) / np.sqrt(noise))
 
-    posterior = joint.sum(axis=0)
-    centre = posterior @ mean[leader]
-    spread = posterior @ ((mean[leader] - centre) ** 2 + variance[leader])
-    if_same = (same_shape * beats(mean[leader], variance[leader])).sum(axis=1)
-    if_own = (likelihood * beats(centre, spread)) @ prior
-    chances = if_same + (1 - same_shape.sum(axis=1)) * if_own
+    centre = posterior[leader] @ mean[leader]
+    spread = posterior[leader] @ ((mean[leader] - centre) ** 2 + variance[leader])
+    if_same = same_shape * beats(mean[leader], variance[leader])
+    chances = (if_same + (posterior - same_shape) * beats(centre, spread)).sum(axis=1)
     chances[leader] = 0
     return np.asarray(np.minimum(chances, 1))

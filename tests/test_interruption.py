@@ -35,7 +35,7 @@ def interrupt(process, folder):
         process.kill()
     errors = process.communicate()[1].decode()
     assert process.returncode == 130
-    assert errors.endswith("interrupted\n")
+    assert ": interrupted\n" in errors
     assert "Traceback" not in errors
     assert [path for path in folder.rglob("*") if path.is_file()] == []
 

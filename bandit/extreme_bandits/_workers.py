@@ -1,10 +1,12 @@
 """Run independent tasks here, on this machine's cores, or on a Dask cluster."""
 
 import signal
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
+from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 import joblib
@@ -20,6 +22,20 @@ def _call(function: Callable[..., Result], arguments: Sequence[Any]) -> Result:
     # Threaded linear algebra adds in another order, and results must not depend on the machine.
     with _thread_pools().limit(limits=1):
         return function(*arguments)
+
+
+@contextmanager
+def _shielded_from_ctrl_c() -> Iterator[None]:
+    """Processes started here never see Ctrl-C: the parent stops them, without their tracebacks."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it later would lift the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 @dataclass(frozen=True)
@@ -57,14 +73,11 @@ class Workers:
                 yield future.result()
 
     def _on_cores(self, function: Callable[..., Result], tasks: Sequence[Any]) -> Iterator[Result]:
-        yield from joblib.Parallel(
-            self.count if len(tasks) > 1 else 1,
-            return_as="generator",
-            batch_size=1,
-            # Ctrl-C is the parent's to handle: it stops the workers without their tracebacks.
-            initializer=signal.signal,
-            initargs=(signal.SIGINT, signal.SIG_IGN),
-        )(joblib.delayed(_call)(function, task) for task in tasks)
+        count = self.count if len(tasks) > 1 else 1
+        with joblib.Parallel(count, return_as="generator", batch_size=1) as parallel:
+            with _shielded_from_ctrl_c() if count != 1 else nullcontext():
+                results = parallel(joblib.delayed(_call)(function, task) for task in tasks)
+            yield from results
 
     def map(
         self, function: Callable[..., Result], tasks: Sequence[Sequence[Any]], title: str = ""

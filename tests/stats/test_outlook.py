@@ -47,6 +47,21 @@ def test_a_second_mode_at_the_very_top_is_not_averaged_away():
     assert outlook_of(bursty).typical > 200
 
 
+def test_a_source_that_has_passed_the_leaders_end_point_surely_beats_it():
+    for seed in range(10):
+        steady, wide = (
+            outlook_of(stats.beta(20, 2, 0, 0.9), 4000, seed),
+            outlook_of(stats.beta(2, 2), 400, seed),
+        )
+        assert tailstats.chances_to_beat([steady, wide], 0)[1] > 0.9
+
+
+def test_a_crowd_of_light_tails_does_not_make_the_leader_light():
+    crowd = [outlook_of(pareto(4), 30, seed) for seed in range(80)]
+    heavy, middling = outlook_of(pareto(1.2), 400), outlook_of(pareto(2), 400)
+    assert tailstats.chances_to_beat([heavy, middling, *crowd], 0).max() < 0.2
+
+
 def test_chances_order_the_sources():
     laws = [pareto(2), pareto(1.3), pareto(4), pareto(2)]
     leader, heavier, lighter, twin = tailstats.chances_to_beat([outlook_of(law) for law in laws], 0)

@@ -81,7 +81,7 @@ CANDIDATES = {
         (_outlook, "_COUNT_FACTOR"): [2.5, 3.2, 4.0],
         (_outlook, "_LOG_ODDS_OF_POWER"): [1.5, 3.0, 4.5],
         (_outlook, "_PRIOR_CENTRE"): [0.1, 0.4, 0.8],
-        (_outlook, "_HEAVY_SHARING"): [0.01, 0.03, 0.1],
+        (_outlook, "_HEAVY_SHARING"): [0.08, 0.17, 0.35],
         (adaptive_hunter, "_CURIOSITY"): [0.1, 0.2, 0.5],
         (adaptive_hunter, "_TRICKLE"): [0.6, 1.0, 1.5],
         (adaptive_hunter, "_INSURANCE"): [3.0, 7.0, 12.0],
@@ -93,7 +93,7 @@ CANDIDATES = {
 def problem(kind, number):
     rng = np.random.default_rng([SEED, list(KINDS).index(kind), number])
     horizon = int(10 ** rng.uniform(3, 4.5))
-    return KINDS[kind](rng, int(rng.integers(2, 13))), horizon
+    return KINDS[kind](rng, round(2 * 15 ** rng.random() ** 1.5)), horizon
 
 
 def losses(policy, settings, kind, number):

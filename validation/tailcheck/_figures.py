@@ -48,7 +48,10 @@ class Lines:
             ax.plot([], [], style, color="0.3", ms=4, lw=1, label=variant)
         for label, level in self.marks.items():
             ax.axhline(level, color="k", lw=0.8, ls=(0, (8, 3)), label=label)
-        ax.set(xscale="log", yscale="log" if self.log_y else "linear", xlabel=self.x, ylabel=self.y)
+        heights = [row[self.y] for row in self.rows]
+        wide = self.log_y and max(heights, default=0) > 8 * min(heights, default=0)
+        ax.set(xscale="log", yscale="log" if wide else "linear", xlabel=self.x, ylabel=self.y)
+        ax.tick_params(which="minor", labelbottom=False)
         ax.grid(alpha=0.25)
         legend = ax.legend(
             loc="center left", bbox_to_anchor=(1, 0.5), fontsize="small", frameon=False
