@@ -27,7 +27,7 @@ _FEWEST_TO_REFIT = 24
 _MOST_INFORMATION = 1500  # beyond this many values, bias matters more than noise
 
 # Chosen by validation/calibration/policy_defaults.py
-_COUNT_FACTOR = 3.2
+_COUNT_FACTOR = 4.0
 _LOG_ODDS_OF_POWER = 3.0
 _PRIOR_CENTRE = 0.4
 _HEAVY_SHARING = 0.17

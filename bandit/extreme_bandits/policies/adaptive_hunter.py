@@ -10,7 +10,7 @@ from extreme_bandits._policy import Policy
 # Chosen by validation/calibration/policy_defaults.py
 _FIRST_PULLS = 6
 _CURIOSITY = 0.2
-_TRICKLE = 1.0
+_TRICKLE = 0.6
 _INSURANCE = 7.0
 
 _SURE_ENOUGH_TO_LEAD = 0.7
