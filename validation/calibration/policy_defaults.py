@@ -73,7 +73,7 @@ OTHER_KINDS = {
 KINDS = HEAVY_KINDS | OTHER_KINDS
 CANDIDATES = {
     "ExtremeHunter": {
-        (extreme_hunter, "DEFAULT_D"): [0.5, 0.75, 1.0, 1.5],
+        (extreme_hunter, "DEFAULT_D"): [0.4, 0.5, 0.65, 0.75, 1.0],
         (extreme_hunter, "DEFAULT_E"): [0.001, 0.01, 0.05],
         (extreme_hunter, "WARM_UP_FACTOR"): [0.35, 0.5, 0.7, 1.0, 1.4],
     },

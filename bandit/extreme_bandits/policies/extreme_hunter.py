@@ -13,7 +13,7 @@ from extreme_bandits._index_policy import IndexPolicy
 from extreme_bandits._policy import Seed, whole_number
 
 # Chosen by validation/calibration/policy_defaults.py
-DEFAULT_D = 0.75
+DEFAULT_D = 0.65
 DEFAULT_E = 0.01
 WARM_UP_FACTOR = 0.7
 
