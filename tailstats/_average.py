@@ -115,28 +115,33 @@ class ModelAverage:
         return Extrapolation(anchor, anchor_t, xi, xi / scale, edges[:-1], slopes)
 
 
-def _unless_contradicted(blind: float, clustered: ModelAverage) -> float:
+def _unless_contradicted(blind: float, aware: ModelAverage) -> float:
     """Keep the estimate that is blind to order, unless the one that knows of bursts is far from it.
 
     The blind one is the same however a stream is cut and merged, but it can take one long burst for
-    the end of the tail.
+    the end of the tail. The other reads only a rough size of bursts, so it is nearly always too.
     """
-    half_width = (clustered.xi_quantile(0.975) - clustered.xi_quantile(0.025)) / 2
-    distance = abs(clustered.xi - blind) / max(half_width, 1e-9)
-    return blind + (clustered.xi - blind) * float(np.interp(distance, [0.8, 1.6], [0, 1]))
+    half_width = (aware.xi_quantile(0.975) - aware.xi_quantile(0.025)) / 2
+    trust = np.interp(abs(aware.xi - blind) / max(half_width, 1e-9), [0.7, 1.2], [0, 1])
+    return blind + float(trust) * (aware.xi - blind)
 
 
 def default_fit(evidence: Evidence, b: float) -> tuple[float, float, tuple[ModelAverage, ...]]:
     """Return xi, the lowest level used, and the posteriors that intervals must span, best first."""
-    blind = ModelAverage(evidence, b, clustered=False)
-    threshold, clustering = float(blind.bins.levels[0]), evidence.clustering
-    lumps = evidence.lumpiness
-    if lumps == 1 and not clustering.found:
-        return blind.xi, threshold, (blind,)
+
+    def posterior(lumpiness: float, *, clustered: bool) -> ModelAverage:
+        return ModelAverage(replace(evidence, lumpiness=lumpiness), b, clustered=clustered)
+
+    clustering, lumps = evidence.clustering, evidence.lumpiness
+    blind = posterior(lumps, clustered=False)
+    xi, threshold = blind.xi, float(blind.bins.levels[0])
     # Lumps may be modes of the law, or duplicates, which the order reveals unless it was shuffled.
-    ordered = ModelAverage(replace(evidence, lumpiness=1.0), b, clustered=True)
     if not clustering.found:
-        return blind.xi, threshold, (blind, ordered)
-    unexplained = lumps > 2 * max(clustering.count_factors)
-    duplicates = (ModelAverage(evidence, b, clustered=True),) if unexplained else ()
-    return _unless_contradicted(blind.xi, ordered), threshold, (ordered, *duplicates)
+        return xi, threshold, (blind,) if lumps == 1 else (blind, posterior(1, clustered=False))
+    models = [posterior(1, clustered=True)]
+    if lumps > 2 * max(clustering.count_factors):
+        models.append(posterior(lumps, clustered=True))
+    if clustering.rough_size > max(2 * lumps, 4):
+        models.append(posterior(clustering.rough_size, clustered=False))
+        xi = _unless_contradicted(xi, models[-1])
+    return xi, threshold, tuple(models)

@@ -33,6 +33,7 @@ class Clustering:
     extremal_index: float = 1.0
     log_extremal_index_sd: float = 0.0
     looks_sorted: bool = False
+    rough_size: float = 1.0
 
     @property
     def found(self) -> bool:
@@ -134,6 +135,15 @@ def _factors(times: _Times, tests: list[_Dispersion]) -> tuple[float, float]:
     return count, max([count**0.75, tight, *(test.of_scores for test in clear)])
 
 
+def _rough_size(timeline: Timeline) -> float:
+    """The size of a large cluster, as a power of two that rarely depends on the order of merges."""
+    times = timeline.times
+    if times.size > timeline.size // 8:
+        times = times[timeline.peaks > np.sort(timeline.peaks)[-(timeline.size // 8)]]
+    clusters = 1 + np.count_nonzero(np.diff(times) > timeline.size / max(times.size, 1))
+    return float(2 ** np.ceil(np.log2(max(times.size / clusters, 1))))
+
+
 def measure_clustering(timeline: Timeline) -> Clustering:
     """Compare counts of exceedances in blocks of time with those of independent values."""
     opening = timeline.opening
@@ -161,4 +171,6 @@ def measure_clustering(timeline: Timeline) -> Clustering:
     # The mean size of a cluster cannot exceed the inflation that it causes.
     index = max(_extremal_index(times), 1 / counts[high])
     spread = 1.5 * np.sqrt((1 - index) / (index * times.size))
-    return Clustering(ranks, counts, shapes, index, float(spread), looks_sorted)
+    return Clustering(
+        ranks, counts, shapes, index, float(spread), looks_sorted, _rough_size(timeline)
+    )

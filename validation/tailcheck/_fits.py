@@ -31,14 +31,15 @@ def fit_coverage(
     *,
     deltas: Sequence[float] = (0.05,),
     b: float | None = None,
+    title: str = "",
     fit: Fitter = tailstats.fit,
     runs: int = 200,
     seed: int = 0,
     workers: Workers | None = None,
 ) -> Check:
-    """Check the interval for xi of `fit`, at confidence levels ``1 - delta``."""
+    """Check the interval for xi of `fit`, at levels ``1 - delta``. `title` ends the name."""
     return coverage_check(
-        "coverage of fit's interval for xi" + ("" if b is None else f", with b = {b:g}"),
+        f"coverage of fit's interval for xi{title}",
         "For each law, the interval at level 1 - δ misses xi with probability at most 2δ.",
         "No interval has its nominal level for every law, so the factor 2 is the promise tested.",
         partial(_xi_hits, fit, deltas, b),

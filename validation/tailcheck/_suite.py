@@ -87,7 +87,15 @@ def _plan(quick: bool, sources: Mapping[str, Any]) -> dict[str, Callable[..., Ch
             regular[:2],
             pick((300, 3000), (100, 1000, 10_000)),
             b=1,
+            title=", with b = 1",
             runs=pick(25, 200),
+        ),
+        "fit, long bursts": partial(
+            fit_coverage,
+            [Bursty(pareto(2), 200, 0.3)],
+            (50_000, 200_000),
+            title=", in long and noisy bursts",
+            runs=pick(10, 200),
         ),
         "answers": partial(
             answer_coverage,
@@ -118,13 +126,6 @@ def _plan(quick: bool, sources: Mapping[str, Any]) -> dict[str, Callable[..., Ch
             "coverage of fit's interval, for log-gamma and lognormal laws",
             "These laws have β = 0, outside the method's assumption; the lognormal's xi is 0.",
             partial(fit_coverage, outsiders, (1000, 30_000), runs=pick(15, 200)),
-        ),
-        "fit, long bursts": _expected_to_fail(
-            "coverage of fit's interval, for very long and noisy bursts",
-            "Such bursts are past what the allowance for dependence can measure.",
-            partial(
-                fit_coverage, [Bursty(pareto(2), 200, 0.3)], (50_000, 200_000), runs=pick(10, 200)
-            ),
         ),
         "Lemma 3": _unseeded(lemma3, exact),
         "Lemma 3 rate": _unseeded(lemma3_rate, exact),
