@@ -1,0 +1,26 @@
+site_name: tailstats
+theme:
+  name: material
+  font: false
+markdown_extensions: [tables, pymdownx.superfences]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [., bandit, validation]
+          options:
+            docstring_style: numpy
+            docstring_options: {warn_unknown_params: false}
+            members_order: source
+            merge_init_into_class: true
+            show_if_no_docstring: false
+            show_source: false
+nav:
+  - index.md
+  - Tails: [guide.md, files.md, streams.md, method.md, real-data.md]
+  - Theory: [validation.md, findings.md]
+  - Bandits: [bandits.md, custom-policies.md, policies.md]
+  - benchmarks.md
+  - Reference: [reference/tailstats.md, reference/extreme_bandits.md, reference/tailcheck.md]
+  - contributing.md
