@@ -38,21 +38,12 @@ def ours(x):
     return result.xi, *result.xi_interval
 
 
-def by_tailestim(estimator, x):
-    fitted = estimator(base_seed=0)
+def tailestim_hill(x):
+    # Its moment estimator is left out: on one of these samples its bootstrap does not end.
+    fitted = tailestim.HillEstimator(base_seed=0)
     fitted.fit(x)
     result = fitted.get_result()
-    return result.xi_star_, result.k_star_
-
-
-def tailestim_hill(x):
-    xi, k = by_tailestim(tailestim.HillEstimator, x)
-    return normal_interval(xi, xi, k)
-
-
-def tailestim_moments(x):
-    xi, k = by_tailestim(tailestim.MomentsEstimator, x)
-    return normal_interval(xi, np.hypot(1, xi), k)
+    return normal_interval(result.xi_star_, result.xi_star_, result.k_star_)
 
 
 def powerlaw_ks(x):
@@ -76,7 +67,6 @@ def heavytails_averaged(x):
 TOOLS = {
     "tailstats": ours,
     "tailestim, Hill": tailestim_hill,
-    "tailestim, moments": tailestim_moments,
     "powerlaw": powerlaw_ks,
     "heavytails, GPD": heavytails_gpd,
     "heavytails, averaged Hill": heavytails_averaged,
