@@ -15,7 +15,6 @@ import tailstats
 from extreme_bandits import ExtremeHunter, Workers, problems, simulate
 from tailstats.laws import burr
 
-pytestmark = pytest.mark.xdist_group("cluster")
 X = burr(1.5, 1).rvs(200_000, 0)
 
 
