@@ -1,7 +1,5 @@
 """The default method: all tail models, weighted by their prior and by how well they fit."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import optimize, special
 
@@ -21,17 +19,16 @@ def _with_margin(level: Elementwise) -> Elementwise:
 
 
 class ModelAverage:
-    """The posterior over tail models. With `clustered`, bins are as noisy as dependence implies."""
+    """The posterior over tail models. Bins are as noisy as `clustering` or `lumps` implies."""
 
-    def __init__(self, evidence: Evidence, b: float, *, clustered: bool) -> None:
+    def __init__(self, evidence: Evidence, b: float, clustering: Clustering, lumps: float) -> None:
         self._evidence, self._b = evidence, b
-        clustering = evidence.clustering if clustered else Clustering()
 
         def cluster_size(ranks: Floats) -> Floats:
-            return np.asarray(np.maximum(clustering.count_factor(ranks), evidence.lumpiness))
+            return np.asarray(np.maximum(clustering.count_factor(ranks), lumps))
 
         self.bins = tail_bins(evidence.hazard, pool_size(evidence.sample), cluster_size)
-        dispersion = np.maximum(clustering.shape_factor(self.bins.ranks[1:]), evidence.lumpiness)
+        dispersion = np.maximum(clustering.shape_factor(self.bins.ranks[1:]), lumps)
         self._rates = LogRates(self.bins, evidence.sample, dispersion)
 
         parts, families, log_weights = [], [], []
@@ -128,20 +125,17 @@ def _unless_contradicted(blind: float, aware: ModelAverage) -> float:
 
 def default_fit(evidence: Evidence, b: float) -> tuple[float, float, tuple[ModelAverage, ...]]:
     """Return xi, the lowest level used, and the posteriors that intervals must span, best first."""
-
-    def posterior(lumpiness: float, *, clustered: bool) -> ModelAverage:
-        return ModelAverage(replace(evidence, lumpiness=lumpiness), b, clustered=clustered)
-
-    clustering, lumps = evidence.clustering, evidence.lumpiness
-    blind = posterior(lumps, clustered=False)
+    clustering, lumps, unordered = evidence.clustering, evidence.lumpiness, Clustering()
+    blind = ModelAverage(evidence, b, unordered, lumps)
     xi, threshold = blind.xi, float(blind.bins.levels[0])
     # Lumps may be modes of the law, or duplicates, which the order reveals unless it was shuffled.
     if not clustering.found:
-        return xi, threshold, (blind,) if lumps == 1 else (blind, posterior(1, clustered=False))
-    models = [posterior(1, clustered=True)]
+        modes = (ModelAverage(evidence, b, unordered, 1),) if lumps > 1 else ()
+        return xi, threshold, (blind, *modes)
+    models = [ModelAverage(evidence, b, clustering, 1)]
     if lumps > 2 * max(clustering.count_factors):
-        models.append(posterior(lumps, clustered=True))
+        models.append(ModelAverage(evidence, b, clustering, lumps))
     if clustering.rough_size > max(2 * lumps, 4):
-        models.append(posterior(clustering.rough_size, clustered=False))
+        models.append(ModelAverage(evidence, b, unordered, clustering.rough_size))
         xi = _unless_contradicted(xi, models[-1])
     return xi, threshold, tuple(models)
