@@ -19,7 +19,7 @@ plugins:
 nav:
   - index.md
   - Tails: [guide.md, files.md, streams.md, method.md, real-data.md]
-  - Theory: [validation.md, findings.md]
+  - Theory: [paper.md, validation.md, findings.md]
   - Bandits: [bandits.md, custom-policies.md, policies.md]
   - benchmarks.md
   - Reference: [reference/tailstats.md, reference/extreme_bandits.md, reference/tailcheck.md]

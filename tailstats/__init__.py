@@ -1,39 +1,29 @@
 """How heavy is the tail, and how bad can it get? Start with `fit`."""
 
-from tailstats import laws
-from tailstats._bounds import (
-    TailConstants,
-    Theorem1Bound,
-    lemma2_bound,
-    lemma3_bound,
-    lemma3_threshold,
-    theorem1_bound,
-)
-from tailstats._compare import Comparison, FitTable, compare, second_opinions
-from tailstats._display import TextTable
-from tailstats._estimators import carpentier_kim, count_ratio, hill, running_estimates
-from tailstats._fit import fit
-from tailstats._integrals import expected_excess, expected_maximum, expected_pooled_maximum
-from tailstats._largest import Largest, pareto_scale, tail_count
-from tailstats._outlook import Outlook, chances_to_beat, outlook, outlook_count
-from tailstats._paper import (
-    b1_width,
-    b2_width,
-    estimate_c,
-    frechet_expected_maximum,
-    log_optimistic_scale,
-    optimistic_index,
-)
-from tailstats._result import Estimate, Interval, TailFit
-from tailstats._sketch import TailSketch
+from tailstats import laws, online
+from tailstats._answers.questions import Estimate, Interval
+from tailstats._base.text import TextTable
+from tailstats._fitting.compare import Comparison, FitTable, compare, second_opinions
+from tailstats._fitting.fit import fit
+from tailstats._fitting.sketch import TailSketch
+from tailstats._models.classical.bare import carpentier_kim, hill
+from tailstats._paper.constant import estimate_c
+from tailstats._paper.definition2 import TailConstants
+from tailstats._paper.index import frechet_expected_maximum, log_optimistic_scale, optimistic_index
+from tailstats._paper.lemma2 import lemma2_bound
+from tailstats._paper.lemma3 import lemma3_bound, lemma3_threshold
+from tailstats._paper.tail_index import count_ratio, tail_count
+from tailstats._paper.theorem1 import Theorem1Bound, theorem1_bound
+from tailstats._paper.widths import b1_width, b2_width
+from tailstats._report.result import TailFit
+from tailstats.laws._integrals import expected_excess, expected_maximum, expected_pooled_maximum
+from tailstats.online._pareto import running_estimates
 
 __all__ = [
     "Comparison",
     "Estimate",
     "FitTable",
     "Interval",
-    "Largest",
-    "Outlook",
     "TailConstants",
     "TailFit",
     "TailSketch",
@@ -42,7 +32,6 @@ __all__ = [
     "b1_width",
     "b2_width",
     "carpentier_kim",
-    "chances_to_beat",
     "compare",
     "count_ratio",
     "estimate_c",
@@ -57,10 +46,8 @@ __all__ = [
     "lemma3_bound",
     "lemma3_threshold",
     "log_optimistic_scale",
+    "online",
     "optimistic_index",
-    "outlook",
-    "outlook_count",
-    "pareto_scale",
     "running_estimates",
     "second_opinions",
     "tail_count",

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from tailstats._display import plain_text
-from tailstats._output import write_atomically
+from tailstats._base.output import write_atomically
+from tailstats._base.text import plain_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

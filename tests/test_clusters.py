@@ -12,8 +12,9 @@ import pytest
 from distributed import Client, LocalCluster
 
 import tailstats
-from extreme_bandits import ExtremeHunter, Workers, problems, simulate
+from extreme_bandits import ExtremeHunter, problems, simulate
 from tailstats.laws import burr
+from tailstats.workers import Workers
 
 X = burr(1.5, 1).rvs(200_000, 0)
 

@@ -1,15 +1,15 @@
 """Policies that spend a budget across sources to find the largest value."""
 
 from extreme_bandits import problems
-from extreme_bandits._arm import Arm
-from extreme_bandits._index_policy import IndexPolicy
-from extreme_bandits._policy import Policy
-from extreme_bandits._replay import replay
-from extreme_bandits._results import Measured, Outcome, Replay, Simulation
-from extreme_bandits._saving import from_json
+from extreme_bandits._core.arm import Arm
+from extreme_bandits._core.index_policy import IndexPolicy
+from extreme_bandits._core.policy import Policy
+from extreme_bandits._core.restore import from_json
+from extreme_bandits._experiments.measures import Measured, Outcome
+from extreme_bandits._experiments.replay import replay
+from extreme_bandits._experiments.results import Replay, Simulation
+from extreme_bandits._experiments.simulate import simulate
 from extreme_bandits._search import Call, CallFailedWarning, SearchResult, search
-from extreme_bandits._simulate import simulate
-from extreme_bandits._workers import Workers
 from extreme_bandits.policies.adaptive_hunter import AdaptiveHunter
 from extreme_bandits.policies.even import EvenAllocation
 from extreme_bandits.policies.extreme_hunter import ExtremeETC, ExtremeHunter
@@ -37,7 +37,6 @@ __all__ = [
     "SearchResult",
     "Simulation",
     "ThresholdAscent",
-    "Workers",
     "from_json",
     "problems",
     "replay",

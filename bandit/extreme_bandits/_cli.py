@@ -10,10 +10,10 @@ import numpy as np
 
 import extreme_bandits
 from extreme_bandits import problems
-from extreme_bandits._policy import Policy
-from extreme_bandits._workers import Workers
+from extreme_bandits._core.policy import Policy
 from tailstats import commandline
 from tailstats.laws import Empirical
+from tailstats.workers import Workers
 
 if TYPE_CHECKING:
     from tailstats.files import Reading
@@ -93,7 +93,7 @@ def replay(
 
     FILE has one column a source, or is a long table; - is standard input.
     """
-    from extreme_bandits.sources import read_sources
+    from tailstats.files.sources import read_sources
 
     pool = Workers(workers, cluster, progress=True)
     sources, notes = read_sources(file, reading, columns, by, time)
@@ -110,12 +110,12 @@ def replay(
     text = "\n".join([f"{result}\n", *map(commandline.plain_text, notes)]).rstrip()
     click.echo(commandline.to_json(result.to_dict() | {"file_notes": notes}) if as_json else text)
     if plot:
-        from extreme_bandits import _plots
+        from extreme_bandits._experiments import pages
 
         if isinstance(result, extreme_bandits.Replay):
-            commandline.save_figure(_plots.replay_page(result), plot)
+            commandline.save_figure(pages.replay_page(result), plot)
         else:
-            commandline.save_figure(_plots.comparison_page({file: result}), plot)
+            commandline.save_figure(pages.comparison_page({file: result}), plot)
 
 
 def _described(arms: tuple[str, ...]) -> dict[str, Any]:
@@ -169,7 +169,7 @@ def compare(
             commandline.to_json({title: found.to_dict() for title, found in results.items()})
         )
     if plot:
-        from extreme_bandits._plots import comparison_page
+        from extreme_bandits._experiments.pages import comparison_page
 
         commandline.save_figure(comparison_page(results), plot)
 

@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from extreme_bandits._arm import Name
-from extreme_bandits._play import Factory
-from extreme_bandits._policy import Policy, Seed, whole_number
+from extreme_bandits._core.arm import Name
+from extreme_bandits._core.checks import whole_number
+from extreme_bandits._core.policy import Policy, Seed
+from extreme_bandits._experiments.play import Factory
 from extreme_bandits.policies.adaptive_hunter import AdaptiveHunter
 
 _FAILURES_IN_A_ROW = 3

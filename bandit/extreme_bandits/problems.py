@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from tailstats.laws import Empirical, Mixture, pareto, with_zeros
+from tailstats.laws import Mixture, ZeroInflated, pareto, with_zeros
 
 __all__ = ["NAMES", "named", "parse_law"]
 
@@ -77,4 +77,4 @@ def parse_law(text: str) -> Any:
             raise ValueError("its parameters are out of range")
     except (SyntaxError, TypeError, ValueError) as error:
         raise ValueError(f"cannot read the law {text!r}: {error}") from error
-    return Mixture([law, Empirical([0])], [1 - zeros, zeros]) if zeros else law
+    return ZeroInflated(law, zeros) if zeros else law

@@ -11,7 +11,7 @@ import numpy as np
 
 import extreme_bandits
 from extreme_bandits import AdaptiveHunter, EvenAllocation
-from extreme_bandits.sources import read_sources
+from tailstats.files.sources import read_sources
 
 
 def simulated_traffic(steps=8000):

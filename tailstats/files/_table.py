@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from tailstats._types import Floats
+from tailstats._base.types import Floats
 from tailstats.files._formats import SOURCES, Source, text_source
 from tailstats.files._layout import Reading
 from tailstats.files._numbers import NumberReader

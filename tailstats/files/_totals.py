@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from tailstats._types import Floats
+from tailstats._base.types import Floats
 
 
 class TotalsGuard:

@@ -114,6 +114,12 @@ def test_the_literal_algorithm_is_algorithm_1(play):
         assert pulled[t] == np.argmax(list(map(index, seen)))
 
 
+def test_the_literal_algorithm_takes_a_delta():
+    assert ExtremeHunter.literal(3, 1000, delta=0.3).delta == 0.3
+    with pytest.raises(ValueError, match="delta must be"):
+        ExtremeHunter.literal(3, 1000, delta=2)
+
+
 def test_infinite_indices_still_prefer_the_heavier_tail(play):
     draws = np.array([pareto(alpha).rvs(3000, 0) for alpha in (0.9, 0.3, 0.8)])
     assert play(ExtremeHunter(3, 3000, rng=0), draws, 3000).count(1) > 2700

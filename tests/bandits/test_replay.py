@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from extreme_bandits import AdaptiveHunter, EvenAllocation, replay
-from extreme_bandits.sources import read_sources
+from tailstats.files.sources import read_sources
 from tailstats.laws import pareto
 
 SOURCES = {"calm": pareto(6).rvs(2000, 0), "wild": pareto(1.2).rvs(2000, 1)}

@@ -1,4 +1,5 @@
 import json
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -8,18 +9,82 @@ import extreme_bandits
 from extreme_bandits import UCB, ExtremeHunter, from_json
 from tailstats.laws import pareto
 
-STORED = json.loads((Path(__file__).parents[1] / "stored" / "policies-1.json").read_text())
+FOLDER = Path(__file__).parents[1] / "stored"
+STORED = {v: json.loads((FOLDER / f"policies-{v}.json").read_text()) for v in (1, 2)}
+BUILT_IN = list(STORED[1])
 
 
-@pytest.mark.parametrize("name", STORED)
-def test_format_1_opens_whole_and_plays_on(name, play):
+@pytest.mark.parametrize("version", STORED)
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_stored_policy_opens_whole_and_plays_on(name, version, play):
     """Each stored policy was told the rewards 1 to 60 in turn, and had one ask outstanding."""
-    policy = from_json(json.dumps(STORED[name]))
-    rows = policy.beliefs().to_dicts()
+    stored = STORED[version][name]
+    policy = from_json(json.dumps(stored))
+    rows, again = policy.beliefs().to_dicts(), json.loads(policy.to_json())["state"]
     assert type(policy) is getattr(extreme_bandits, name)
     assert [sum(row[key] for row in rows) for key in ("pulls", "pending")] == [60, 1]
     assert max(row["best"] for row in rows) == 60
+    assert all(again[key] == stored["state"][key] for key in ("attributes", "arms", "plan", "rng"))
     assert len(play(policy, pareto(2).rvs((3, 200), 0), 200)) + 60 == policy.told
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_built_in_policy_declares_all_that_it_saves(name, play):
+    policy = getattr(extreme_bandits, name)(3, 300, rng=0)
+    play(policy, pareto(2).rvs((3, 200), 0), 200)
+    assert {key for key in vars(policy) if key[0] != "_"} <= set(policy._saved_as.values())
+
+
+def test_renaming_an_attribute_keeps_old_files_open():
+    class Renamed(extreme_bandits.EvenAllocation):
+        _saved_as = {"turn": "step"}  # noqa: RUF012
+
+    assert from_json(json.dumps(STORED[1]["EvenAllocation"]), Renamed).step == 61
+
+
+class Caching(extreme_bandits.IndexPolicy):
+    def __init__(self, arms, horizon, bonus, *, score=max, rng=None):
+        super().__init__(arms, horizon, rng=rng)
+        self.bonus, self._score = bonus, score
+        self._cache = dict.fromkeys(self.active, 2 * bonus)
+
+    def index(self, arm):
+        return self._score(arm.largest) + self._cache[arm] / arm.tried
+
+
+def test_a_custom_policy_is_restored_through_its_constructor(play):
+    draws = pareto(2).rvs((3, 200), 0)
+    policy = Caching(iter(range(3)), 200, 30, score=min, rng=np.random.default_rng(0))
+    play(policy, draws, 50)
+    with pytest.raises(ValueError, match="needs score="):
+        from_json(policy.to_json())
+    assert play(from_json(policy.to_json(), score=min), draws, 99) == play(policy, draws, 99)
+
+
+def format_1(name, **attributes):
+    state = STORED[1]["ExtremeETC"]["state"] | {"policy": f"custom {name}", "plan": None}
+    state["attributes"] = {"horizon": 300, "told": 60, **attributes}
+    checksum = zlib.crc32(json.dumps(state, sort_keys=True).encode())
+    return json.dumps({"format_version": 1, "checksum": checksum, "state": state})
+
+
+def test_custom_policies_of_format_1_play_on():
+    class OwnArguments(UCB):
+        def __init__(self, budget, strength):
+            super().__init__(3, budget)
+            self.c = strength
+
+    assert from_json(format_1("Caching", bonus=0)).ask() == 1
+    policy = from_json(format_1("OwnArguments", c=7))
+    assert (from_json(policy.to_json()).c, policy.ask()) == (7, 1)
+
+
+def test_classes_with_one_name_are_told_apart():
+    first, second = (type("Twin", (UCB,), {"__module__": __name__}) for _ in range(2))
+    assert [type(from_json(cls(2, 10).to_json())) for cls in (first, second)] == [first, second]
+    with pytest.raises(ValueError, match="cannot tell which class"):
+        from_json(format_1("Twin"))
+    assert type(from_json(format_1("Twin"), first)) is first
 
 
 @pytest.mark.parametrize(
@@ -29,7 +94,7 @@ def test_format_1_opens_whole_and_plays_on(name, play):
         (lambda text: "[]", "not a saved policy"),
         (lambda text: None, "not a saved policy"),
         (lambda text: text.replace('"horizon": 100', '"horizon": 900'), "checksum"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "version 2"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "version 3"),
     ],
 )
 def test_damage_is_refused(damage, cause):

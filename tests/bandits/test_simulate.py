@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from extreme_bandits import UCB, EvenAllocation, ExtremeHunter, Policy, Workers, problems, simulate
-from extreme_bandits._play import Draws, play_draws
+from extreme_bandits import UCB, EvenAllocation, ExtremeHunter, Policy, problems, simulate
+from extreme_bandits._experiments.play import Draws, play_draws
 from tailstats.laws import Empirical, pareto
+from tailstats.workers import Workers
 
 
 def test_blocks_make_the_choices_of_live_use(any_policy, play):

@@ -10,8 +10,8 @@ from scipy import special
 import tailcheck
 import tailstats
 from extreme_bandits import Policy, problems
-from tailcheck._fits import fit_in_parts
-from tailcheck._widths import hill_at_rate
+from tailcheck._estimators.fits import fit_in_parts
+from tailcheck._paper.widths import hill_at_rate
 from tailstats.laws import burr, frechet, pareto
 
 LAW = frechet(2)

@@ -4,9 +4,9 @@ import re
 import pandas as pd
 
 import tailcheck
-from extreme_bandits import Workers
 from tailcheck import _suite
 from tailstats.laws import pareto
+from tailstats.workers import Workers
 
 
 def test_the_report_is_self_contained_and_keeps_expected_failures_apart(run, tmp_path):

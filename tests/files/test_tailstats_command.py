@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import tailstats
-from tailstats import _collect
+from tailstats._cli import collect
 from tailstats.laws import pareto
 
 FRAME = pd.DataFrame(
@@ -99,7 +99,7 @@ def test_several_files_and_patterns(fitted):
 
 
 def test_large_files_are_sketched(fitted, monkeypatch):
-    monkeypatch.setattr(_collect, "HELD_IN_MEMORY", 600_000)
+    monkeypatch.setattr(collect, "HELD_IN_MEMORY", 600_000)
     np.save("large.npy", x := pareto(2).rvs(1_200_000, 0))
     found = fitted("large.npy")
     assert (found["n"], found["xi"]) == (x.size, pytest.approx(tailstats.fit(x).xi, abs=3e-4))

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 import tailstats
-from tailstats._classical.method import lepski_choice
-from tailstats._classical.pareto_fits import moment_covariance
+from tailstats._models.classical.method import lepski_choice
+from tailstats._models.classical.pareto_fits import moment_covariance
 from tailstats.laws import burr, frechet, pareto
 
 METHODS = ["carpentier-kim", "hill", "corrected-hill", "moment", "gpd"]

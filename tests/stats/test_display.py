@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import tailstats
-from tailstats._plots import page
+from tailstats._report.plots import page
 from tailstats.laws import pareto
 
 RNG = np.random.default_rng(0)

@@ -11,12 +11,12 @@ from tailstats.laws import Mixture, pareto
 
 
 def outlook_of(law, size=3000, seed=0, horizon=30_000):
-    return tailstats.outlook(np.sort(law.rvs(size, random_state=seed))[::-1], size, horizon)
+    return tailstats.online.outlook(np.sort(law.rvs(size, random_state=seed))[::-1], size, horizon)
 
 
 @given(st.lists(st.floats(-1e9, 1e9)), st.lists(st.floats(-1e9, 1e9)), st.integers(0, 9))
 def test_largest_agrees_with_sorting(singles, block, capacity):
-    top = tailstats.Largest(capacity)
+    top = tailstats.online.Largest(capacity)
     for value in singles:
         top.add(value)
     top.extend(np.array(block))
@@ -25,7 +25,7 @@ def test_largest_agrees_with_sorting(singles, block, capacity):
 
 def test_pareto_scale():
     falling = np.sort(pareto(2, scale=7).rvs(20_000, 0))[::-1]
-    assert tailstats.pareto_scale(falling, 20_000, 1000, 0.5) == pytest.approx(7, rel=0.05)
+    assert tailstats.online.pareto_scale(falling, 20_000, 1000, 0.5) == pytest.approx(7, rel=0.05)
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_outlook_is_near_the_true_shape_and_expected_maximum(law, xi):
 
 
 def test_a_constant_has_no_outlook():
-    assert tailstats.outlook(np.ones(50), 50, 1000) is None
+    assert tailstats.online.outlook(np.ones(50), 50, 1000) is None
 
 
 def test_a_second_mode_at_the_very_top_is_not_averaged_away():
@@ -53,16 +53,18 @@ def test_a_source_that_has_passed_the_leaders_end_point_surely_beats_it():
             outlook_of(stats.beta(20, 2, 0, 0.9), 4000, seed),
             outlook_of(stats.beta(2, 2), 400, seed),
         )
-        assert tailstats.chances_to_beat([steady, wide], 0)[1] > 0.9
+        assert tailstats.online.chances_to_beat([steady, wide], 0)[1] > 0.9
 
 
 def test_a_crowd_of_light_tails_does_not_make_the_leader_light():
     crowd = [outlook_of(pareto(4), 30, seed) for seed in range(80)]
     heavy, middling = outlook_of(pareto(1.2), 400), outlook_of(pareto(2), 400)
-    assert tailstats.chances_to_beat([heavy, middling, *crowd], 0).max() < 0.2
+    assert tailstats.online.chances_to_beat([heavy, middling, *crowd], 0).max() < 0.2
 
 
 def test_chances_order_the_sources():
     laws = [pareto(2), pareto(1.3), pareto(4), pareto(2)]
-    leader, heavier, lighter, twin = tailstats.chances_to_beat([outlook_of(law) for law in laws], 0)
+    leader, heavier, lighter, twin = tailstats.online.chances_to_beat(
+        [outlook_of(law) for law in laws], 0
+    )
     assert (leader, heavier, lighter, twin) == pytest.approx((0, 1, 0, 0.5), abs=0.05)

@@ -16,7 +16,7 @@ import tailestim
 from scipy import stats
 
 import tailstats
-from extreme_bandits import Workers
+from tailstats.workers import Workers
 
 SIZE, RUNS, TIMED_SIZE = 2000, 50, 100_000
 LAWS = [

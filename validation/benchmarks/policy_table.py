@@ -3,8 +3,9 @@
 import numpy as np
 
 import extreme_bandits
-from extreme_bandits import Workers, problems
+from extreme_bandits import problems
 from tailstats import TextTable
+from tailstats.workers import Workers
 
 HORIZON, RUNS = 10_000, 200
 NAMES = "AdaptiveHunter ExtremeHunter ExtremeETC QoMaxSDA MaxMedian ThresholdAscent UCB"

@@ -10,10 +10,10 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy import optimize, special, stats
 
-from tailstats._forms import DEFAULT_B
-from tailstats._hazard import empirical_hazard, pool_size, tail_bins
-from tailstats._models import LogRates, fit_families
-from tailstats._ranked import Ranked
+from tailstats._models.default.families import LogRates, fit_families
+from tailstats._models.default.forms import DEFAULT_B
+from tailstats._sample.hazard import empirical_hazard, pool_size, tail_bins
+from tailstats._sample.ranked import Ranked
 
 LAW_COUNT, RUNS, SEED = 450, 60, 2014
 TAIL_SHARE = 0.005  # of the posterior, left out on each side while the weights are chosen

@@ -16,10 +16,10 @@ from scipy import stats
 
 import extreme_bandits
 import tailstats
-from extreme_bandits._play import Draws, play_draws
+from extreme_bandits._experiments.play import Draws, play_draws
 from extreme_bandits.policies import adaptive_hunter, extreme_hunter
-from tailstats import _outlook
 from tailstats.laws import Mixture, burr, pareto, with_zeros
+from tailstats.online import _outlook
 
 SEED, PROBLEMS_PER_KIND, RUNS = 1412, 24, 5
 
@@ -120,7 +120,7 @@ def scored(policy, settings):
     """Return each setting's score, and its mean loss on each kind of problem."""
     kinds = HEAVY_KINDS if policy == "ExtremeHunter" else KINDS
     tasks = [(policy, settings, kind, n) for kind in kinds for n in range(PROBLEMS_PER_KIND)]
-    found = extreme_bandits.Workers(-1).map(losses, tasks)
+    found = tailstats.workers.Workers(-1).map(losses, tasks)
     by_kind = np.reshape(found, (len(kinds), PROBLEMS_PER_KIND, -1)).mean(axis=1).T
     return np.exp(np.log1p(by_kind).mean(axis=1)), by_kind
 

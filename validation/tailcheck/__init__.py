@@ -1,14 +1,19 @@
 """Numerical checks of extreme-value theory and of tail estimators."""
 
-from tailcheck._check import Check, judge_together
-from tailcheck._coverage import Bursty, coverage
-from tailcheck._expectations import lemma2, quadrature, theorem1
-from tailcheck._figure1 import figure1
-from tailcheck._fits import answer_coverage, fit_coverage, sketch_agreement, sketch_coverage
-from tailcheck._hunter import lemma1, theorem2
-from tailcheck._maxima import lemma3, lemma3_rate, lemma3_simulated
+from tailcheck._estimators.coverage import Bursty, coverage
+from tailcheck._estimators.fits import (
+    answer_coverage,
+    fit_coverage,
+    sketch_agreement,
+    sketch_coverage,
+)
+from tailcheck._harness.check import Check, judge_together
+from tailcheck._paper.expectations import lemma2, quadrature, theorem1
+from tailcheck._paper.figure1 import figure1
+from tailcheck._paper.hunter import lemma1, theorem2
+from tailcheck._paper.maxima import lemma3, lemma3_rate, lemma3_simulated
+from tailcheck._paper.widths import anytime_coverage, error_rate, width_coverage
 from tailcheck._suite import run_suite
-from tailcheck._widths import anytime_coverage, error_rate, width_coverage
 
 __all__ = [
     "Bursty",

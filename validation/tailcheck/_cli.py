@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from extreme_bandits import Workers
 from tailcheck._suite import run_suite
 from tailstats import TextTable, commandline
+from tailstats.workers import Workers
 
 
 @click.command()
@@ -36,8 +36,8 @@ def command(
 
     The exit status is 1 if a check fails.
     """
-    from extreme_bandits.sources import read_sources
-    from tailcheck._report import write_report
+    from tailcheck._harness.report import write_report
+    from tailstats.files.sources import read_sources
 
     pool = Workers(workers, cluster, progress=True)
     tables = {}

@@ -10,16 +10,21 @@ import numpy as np
 from scipy import stats
 from tqdm import tqdm
 
-from extreme_bandits import Workers, problems
-from tailcheck._check import Check, judge_together
-from tailcheck._coverage import Bursty
-from tailcheck._expectations import lemma2, quadrature, theorem1
-from tailcheck._figure1 import figure1
-from tailcheck._fits import answer_coverage, fit_coverage, sketch_agreement, sketch_coverage
-from tailcheck._hunter import lemma1, theorem2
-from tailcheck._maxima import lemma3, lemma3_rate, lemma3_simulated
-from tailcheck._widths import anytime_coverage, error_rate, width_coverage
+from tailcheck._estimators.coverage import Bursty
+from tailcheck._estimators.fits import (
+    answer_coverage,
+    fit_coverage,
+    sketch_agreement,
+    sketch_coverage,
+)
+from tailcheck._harness.check import Check, judge_together
+from tailcheck._paper.expectations import lemma2, quadrature, theorem1
+from tailcheck._paper.figure1 import figure1
+from tailcheck._paper.hunter import lemma1, theorem2
+from tailcheck._paper.maxima import lemma3, lemma3_rate, lemma3_simulated
+from tailcheck._paper.widths import anytime_coverage, error_rate, width_coverage
 from tailstats.laws import burr, frechet, pareto, student, with_zeros
+from tailstats.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,8 @@ def _unseeded(check: Callable[..., Check], *arguments: Any, **options: Any) -> C
 
 
 def _plan(quick: bool, sources: Mapping[str, Any]) -> dict[str, Callable[..., Check]]:
+    from extreme_bandits import problems  # only the checks of policies need it
+
     def pick(small: Any, full: Any) -> Any:
         return small if quick else full
 

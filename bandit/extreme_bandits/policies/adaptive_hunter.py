@@ -2,10 +2,11 @@
 
 import math
 from functools import cached_property
+from typing import ClassVar
 
 import tailstats
-from extreme_bandits._arm import Arm, Name
-from extreme_bandits._policy import Policy
+from extreme_bandits._core.arm import Arm, Name
+from extreme_bandits._core.policy import Policy
 
 # Chosen by validation/calibration/policy_defaults.py
 _FIRST_PULLS = 6
@@ -20,7 +21,7 @@ _GROWTH = 0.25
 class AdaptiveHunter(Policy):
     """Follow the leader, and test each other arm for as long as it might still be better.
 
-    Each arm has a posterior for its expected maximum over the horizon (`tailstats.outlook`), and
+    Each arm has a posterior for its expected maximum (`tailstats.online.outlook`), and
     the leader stays until another arm is likely to be better. A rival is worth pulling while its
     chance of beating the leader, times the pulls that remain, outweighs the pulls it has had.
     There is nothing to tune, and the unit of the rewards does not matter. It has no regret proof.
@@ -32,32 +33,34 @@ class AdaptiveHunter(Policy):
     >>> policy.tell(arm, -3.7)
     """
 
+    _saved_as: ClassVar = {"leader": "leader"}
+
     leader: Name = None
 
     @cached_property
-    def _outlooks(self) -> dict[Name, tuple[int, tailstats.Outlook | None]]:
+    def _outlooks(self) -> dict[Name, tuple[int, tailstats.online.Outlook | None]]:
         return {}
 
     def rewards_kept(self) -> int:
-        return tailstats.outlook_count(self.horizon)
+        return tailstats.online.outlook_count(self.horizon)
 
-    def _outlook(self, arm: Arm) -> tailstats.Outlook | None:
+    def _outlook(self, arm: Arm) -> tailstats.online.Outlook | None:
         pulls, outlook = self._outlooks.get(arm.name, (0, None))
         if pulls != arm.pulls:
-            outlook = tailstats.outlook(arm.largest, arm.pulls, self.horizon)
+            outlook = tailstats.online.outlook(arm.largest, arm.pulls, self.horizon)
             self._outlooks[arm.name] = arm.pulls, outlook
         return outlook
 
     def tail_estimate(self, arm: Arm) -> float | None:
         return None if (outlook := self._outlook(arm)) is None else outlook.xi
 
-    def _contest(self, outlooks: dict[Arm, tailstats.Outlook]) -> Arm:
+    def _contest(self, outlooks: dict[Arm, tailstats.online.Outlook]) -> Arm:
         arms, beliefs = list(outlooks), list(outlooks.values())
         leader = self.best_of(arms, [(a.name == self.leader, outlooks[a].typical) for a in arms])
-        chances = tailstats.chances_to_beat(beliefs, arms.index(leader)).tolist()
+        chances = tailstats.online.chances_to_beat(beliefs, arms.index(leader)).tolist()
         if max(chances) > _SURE_ENOUGH_TO_LEAD:
             leader = self.best_of(arms, chances)
-            chances = tailstats.chances_to_beat(beliefs, arms.index(leader)).tolist()
+            chances = tailstats.online.chances_to_beat(beliefs, arms.index(leader)).tolist()
         self.leader = leader.name
 
         budget = _CURIOSITY * max(self.horizon - self.told, self.horizon / 10)
@@ -68,7 +71,7 @@ class AdaptiveHunter(Policy):
         claims[arms.index(leader)] = (1 - max(chances)) / leader.tried
         return self.best_of(arms, claims)
 
-    def _floors(self, leader: tailstats.Outlook | None) -> tuple[float, float]:
+    def _floors(self, leader: tailstats.online.Outlook | None) -> tuple[float, float]:
         """The fewest pulls for an arm, and for one whose rewards have all been alike.
 
         No model foresees a rare burst. Looking for one costs little when the leader's tail is

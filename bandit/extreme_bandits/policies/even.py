@@ -1,11 +1,15 @@
 """Even allocation, the yardstick that learns nothing."""
 
-from extreme_bandits._arm import Arm
-from extreme_bandits._policy import Policy
+from typing import ClassVar
+
+from extreme_bandits._core.arm import Arm
+from extreme_bandits._core.policy import Policy
 
 
 class EvenAllocation(Policy):
     """Pull the arms in turn."""
+
+    _saved_as: ClassVar = {"turn": "turn"}
 
     turn = 0
 

@@ -3,14 +3,15 @@
 import math
 import sys
 from collections.abc import Callable, Iterable
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 import tailstats
-from extreme_bandits._arm import Arm, Floats, Name
-from extreme_bandits._index_policy import IndexPolicy
-from extreme_bandits._policy import Seed, whole_number
+from extreme_bandits._core.arm import Arm, Floats, Name
+from extreme_bandits._core.checks import whole_number
+from extreme_bandits._core.index_policy import IndexPolicy
+from extreme_bandits._core.policy import Seed
 
 # Chosen by validation/calibration/policy_defaults.py
 DEFAULT_D = 0.65
@@ -18,7 +19,6 @@ DEFAULT_E = 0.01
 WARM_UP_FACTOR = 0.7
 
 _PATIENCE = 10
-_HEAVIEST = 20.0  # a larger h would overflow the level in (3)
 _NO_TAIL, _FINITE, _INFINITE = range(3)
 
 
@@ -57,6 +57,19 @@ class ExtremeHunter(IndexPolicy):
     >>> arm = policy.ask()
     >>> policy.tell(arm, 3.7)
     """
+
+    _saved_as: ClassVar = {
+        "b": "b",
+        "D": "D",
+        "E": "E",
+        "delta": "delta",
+        "estimator": "estimator",
+        "widths": "widths",
+        "rescale": "rescale",
+        "refresh": "refresh",
+        "warm_up": "warm_up",
+        "longest_warm_up": "longest_warm_up",
+    }
 
     def __init__(
         self,
@@ -99,17 +112,22 @@ class ExtremeHunter(IndexPolicy):
         A: float = 1,
         D: float = 1,
         E: float = 1,
+        delta: float | None = None,
         **options: Any,
     ) -> Self:
         """Algorithm 1 as printed: the paper's delta and N, no rescaling, a refresh at every pull.
 
         ``delta = exp(-log(n)^2) / (2 n K)`` and ``N = A log(n)^(2(2b+1)/b)``. The paper does not
         give A, D or E. With A = 1 the warm-up outlasts any horizon below ten million.
+        A `delta` that is given replaces the paper's.
         """
+        if delta is not None:
+            options["delta"] = delta
         policy = cls(arms, horizon, b=b, D=D, E=E, N=0, refresh=0, rescale=False, **options)
         log_n = math.log(policy.horizon)
         policy.warm_up = whole_number("N", int(min(A * log_n ** (4 + 2 / b), 1e15)), minimum=0) + 1
-        policy.delta = math.exp(-(log_n**2)) / (2 * policy.horizon * len(policy.active))
+        if delta is None:
+            policy.delta = math.exp(-(log_n**2)) / (2 * policy.horizon * len(policy.active))
         return policy
 
     def rewards_kept(self) -> int:
@@ -127,23 +145,19 @@ class ExtremeHunter(IndexPolicy):
 
     def _assess(self, arm: Arm) -> tuple[tuple[int, float], float | None]:
         """Return the arm's place in the order of indices, and its h."""
-        largest, size = arm.largest, arm.pulls
-        k = min(tailstats.tail_count(size, self.b), int(np.count_nonzero(largest > 0)) - 1)
-        if k < 1:
+        try:
+            tail = tailstats.online.pareto_tail(
+                arm.largest, arm.pulls, self.b, estimator=self.estimator, rescale=self.rescale
+            )
+        except ValueError as error:
+            raise ValueError(f"{error} for arm {arm.name!r}") from error
+        if tail is None:
             return (_NO_TAIL, arm.best), None
-        if self.estimator is None:
-            h = float(tailstats.hill(largest[: k + 1], k))
-        elif not math.isfinite(h := float(self.estimator(largest))):
-            raise ValueError(f"the estimator returned {h} for arm {arm.name!r}")
-        h = min(max(h, 0.0), _HEAVIEST)
-        scale = max(tailstats.pareto_scale(largest, size, k, h), 1e-300) if self.rescale else 1
-        # The level in (3) can fall exactly on a reward; rounding must not decide which side.
-        scaled = np.clip(largest, 0, 1e300 * scale) * ((1 + 1e-9) / scale)
-        c = tailstats.estimate_c(scaled, h, self.b, size=size)
-        terms = self.horizon, h, c, *self._widths(size)
+        terms = self.horizon, tail.h, tail.C, *self._widths(arm.pulls)
         if (index := float(tailstats.optimistic_index(*terms))) < math.inf:
-            return (_FINITE, scale * index), h
-        return (_INFINITE, math.log(scale) + float(tailstats.log_optimistic_scale(*terms))), h
+            return (_FINITE, tail.scale * index), tail.h
+        log_index = math.log(tail.scale) + float(tailstats.log_optimistic_scale(*terms))
+        return (_INFINITE, log_index), tail.h
 
     def index(self, arm: Arm) -> Any:
         if arm.tried < self.longest_warm_up and np.sum(arm.largest > 0) < self.warm_up:
@@ -164,6 +178,8 @@ class ExtremeETC(ExtremeHunter):
 
     It takes ExtremeHunter's arguments. It chooses again only if arms are added or retired.
     """
+
+    _saved_as: ClassVar = {"commitment": "commitment"}
 
     commitment: tuple[Name, list[Name]] | None = None
 

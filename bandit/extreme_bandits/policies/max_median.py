@@ -2,8 +2,8 @@
 
 import heapq
 
-from extreme_bandits._arm import Arm
-from extreme_bandits._policy import Policy
+from extreme_bandits._core.arm import Arm
+from extreme_bandits._core.policy import Policy
 
 
 class MaxMedian(Policy):

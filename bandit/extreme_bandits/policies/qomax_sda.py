@@ -3,10 +3,10 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, ClassVar
 
-from extreme_bandits._arm import Arm, Name
-from extreme_bandits._policy import Policy, Seed
+from extreme_bandits._core.arm import Arm, Name
+from extreme_bandits._core.policy import Policy, Seed
 
 
 class QoMaxSDA(Policy):
@@ -15,6 +15,8 @@ class QoMaxSDA(Policy):
     An arm's table has `batches` batches of `length` rewards. Rewards fill its empty cells in the
     order in which they are told. The other arguments are those of `Policy`.
     """
+
+    _saved_as: ClassVar = {"q": "q", "round": "round", "queue": "queue"}
 
     def __init__(
         self, arms: int | Iterable[Name], horizon: int, *, q: float = 0.5, rng: Seed = None

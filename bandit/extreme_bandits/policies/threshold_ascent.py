@@ -3,10 +3,12 @@
 import heapq
 from collections.abc import Iterable
 from math import inf, log, sqrt
+from typing import ClassVar
 
-from extreme_bandits._arm import Arm, Name
-from extreme_bandits._index_policy import IndexPolicy
-from extreme_bandits._policy import Seed, whole_number
+from extreme_bandits._core.arm import Arm, Name
+from extreme_bandits._core.checks import whole_number
+from extreme_bandits._core.index_policy import IndexPolicy
+from extreme_bandits._core.policy import Seed
 
 
 class ThresholdAscent(IndexPolicy):
@@ -15,6 +17,15 @@ class ThresholdAscent(IndexPolicy):
     With S such rewards in T pulls, the index is ``(S + a + sqrt(2 a S + a^2)) / T``, where
     ``a = log(2 n K / delta)``. The other arguments are those of `Policy`.
     """
+
+    _saved_as: ClassVar = {
+        "s": "s",
+        "a": "a",
+        "threshold": "threshold",
+        "levels": "levels",
+        "holders": "holders",
+        "held": "held",
+    }
 
     def __init__(
         self,

@@ -2,8 +2,8 @@
 
 from math import log, sqrt
 
-from extreme_bandits._arm import Arm
-from extreme_bandits._index_policy import IndexPolicy
+from extreme_bandits._core.arm import Arm
+from extreme_bandits._core.index_policy import IndexPolicy
 
 
 class UCB(IndexPolicy):

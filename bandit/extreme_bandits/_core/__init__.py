@@ -1,0 +1,1 @@
+"""What every policy shares: arms, the ask and tell protocol, and saved state."""

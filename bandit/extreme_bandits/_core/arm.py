@@ -1,0 +1,72 @@
+"""What every policy knows about one arm."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+import tailstats
+
+Name: TypeAlias = Any
+"""An arm's name: a string or an integer."""
+Floats: TypeAlias = NDArray[np.float64]
+
+
+@dataclass(slots=True, eq=False)
+class Arm:
+    """One source of rewards, as a policy sees it.
+
+    Attributes
+    ----------
+    pulls, pending : int
+        The rewards told so far, and the asks that still await one.
+    total, best : float
+        The sum and the largest of the rewards.
+    memory : dict
+        The policy's own notes on this arm. They are saved with it, so keep to JSON's types.
+    """
+
+    name: Name
+    top: tailstats.online.Largest
+    pulls: int = 0
+    pending: int = 0
+    total: float = 0.0
+    best: float = -math.inf
+    retired: bool = False
+    memory: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def tried(self) -> int:
+        """Pulls, whether or not their rewards have come."""
+        return self.pulls + self.pending
+
+    @property
+    def mean(self) -> float:
+        """The mean reward."""
+        return self.total / self.pulls
+
+    @property
+    def largest(self) -> Floats:
+        """The largest rewards in falling order, up to the policy's `rewards_kept`."""
+        return self.top.values()
+
+    def _save(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "pulls": self.pulls,
+            "pending": self.pending,
+            "total": self.total,
+            "best": self.best,
+            "retired": self.retired,
+            "memory": self.memory,
+            "largest": self.largest.tolist(),
+            "kept": self.top.capacity,
+        }
+
+    def _resume(self, saved: dict[str, Any]) -> None:
+        self.pulls, self.pending = saved["pulls"], saved["pending"]
+        self.total, self.best = saved["total"], saved["best"]
+        self.retired, self.memory = saved["retired"], saved["memory"]
+        self.top = tailstats.online.Largest(saved["kept"], saved["largest"])

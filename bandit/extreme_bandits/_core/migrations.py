@@ -1,0 +1,26 @@
+"""Bring a saved policy of any released format up to the current one, a version at a time."""
+
+from typing import Any
+
+
+def _from_1(state: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 did not record the constructor's call, nor where a custom class was defined."""
+    name = state["policy"]
+    custom = name.startswith("custom ")
+    return {
+        "policy": {"name": name.removeprefix("custom "), "custom": custom},
+        "arguments": {},
+        "attributes": state["attributes"],
+        "needed": {"arguments": {}, "attributes": {key: key for key in state["functions"]}},
+        **{key: state[key] for key in ("arms", "plan", "rng")},
+    }
+
+
+_STEPS = [_from_1]
+FORMAT_VERSION = len(_STEPS) + 1
+
+
+def migrated(state: Any, version: int) -> Any:
+    for step in _STEPS[int(version) - 1 :]:
+        state = step(state)
+    return state

@@ -1,0 +1,285 @@
+"""The bookkeeping that every policy shares: names, late rewards, checks and saving."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+import tailstats
+from extreme_bandits._core import calls, classes, saved
+from extreme_bandits._core.arm import Arm, Floats, Name
+from extreme_bandits._core.checks import LARGEST_REWARD, checked_reward, whole_number
+
+Seed: TypeAlias = int | np.random.SeedSequence | np.random.Generator | None
+MOST_ARMS = 100_000
+
+
+class Policy(ABC):
+    """A rule for which arm to pull next. You own the loop: `ask`, pull, `tell`.
+
+    Several asks may be outstanding, and rewards may be told late, in any order, or never.
+    To write a policy, subclass `IndexPolicy`, or subclass this and write `choose`.
+
+    Parameters
+    ----------
+    arms : int or sequence
+        A count, for arms 0, 1, 2 and so on, or the arms' names: strings or integers.
+    horizon : int
+        The number of pulls planned. Going on beyond it is allowed.
+    rng : int or numpy.random.Generator, optional
+        A seed for the policy's own random choices.
+    """
+
+    # What a built-in class saves, by its key in the file, so that attributes can be renamed.
+    # A custom policy's public attributes are saved under their own names.
+    _saved_as: ClassVar[dict[str, str]] = {"horizon": "horizon", "told": "told"}
+    _arguments: Mapping[int | str, Any] = {}
+
+    def __init_subclass__(cls) -> None:
+        cls._saved_as = {
+            key: name
+            for base in cls.__mro__[::-1]
+            for key, name in vars(base).get("_saved_as", {}).items()
+        }
+        if not hasattr(cls.__init__, "records"):
+            cls.__init__ = calls.recording(cls.__init__)  # type: ignore[method-assign]
+        classes.register(cls)
+
+    @calls.recording
+    def __init__(self, arms: int | Iterable[Name], horizon: int, *, rng: Seed = None) -> None:
+        self.horizon = whole_number("horizon", horizon)
+        self.told = 0
+        self._given_arms = arms
+        self._rng = np.random.default_rng(np.random.default_rng(rng).integers(2**63))
+        self._arms: dict[Name, Arm] = {}
+        self._active: list[Arm] = []
+        self._planned: Arm | None = None
+        self._left = 0
+        if isinstance(arms, str) or not isinstance(arms, Iterable):
+            arms = range(whole_number("arms, if not a list of names,", arms, maximum=MOST_ARMS))
+        for name in arms:
+            self._enrol(name)
+        if not self._arms:
+            raise ValueError("a policy needs at least one arm")
+
+    # What a policy writes
+
+    @abstractmethod
+    def choose(self) -> tuple[Arm, int]:
+        """Return one of the `active` arms, and how many pulls it gets before the next choice."""
+
+    def observe(self, arm: Arm, reward: float) -> None:  # noqa: B027 (optional)
+        """Take note of a reward, if the arm's own counts and largest rewards are not enough."""
+
+    def rewards_kept(self) -> int:
+        """How many of each arm's largest rewards to keep in `Arm.largest`."""
+        return 0
+
+    def tail_estimate(self, arm: Arm) -> float | None:
+        """The policy's estimate of the arm's xi, if it has one."""
+        return None
+
+    # What a policy may use
+
+    @property
+    def active(self) -> list[Arm]:
+        """The arms that may be pulled."""
+        return self._active
+
+    @property
+    def rng(self) -> np.random.Generator:
+        """The policy's source of randomness, which is saved with it."""
+        return self._rng
+
+    def best_of(self, arms: Sequence[Arm], scores: list[Any]) -> Arm:
+        """Return the arm with the highest score, breaking ties at random."""
+        top = max(scores)
+        if scores.count(top) == 1:
+            return arms[scores.index(top)]
+        tied = [arm for arm, score in zip(arms, scores, strict=True) if score == top]
+        return tied[int(self._rng.random() * len(tied))]
+
+    def least_tried(self, arms: Sequence[Arm]) -> Arm:
+        """Return the arm with the fewest pulls, counting those that await a reward."""
+        return self.best_of(arms, [-arm.pulls - arm.pending for arm in arms])
+
+    def warming_up(self, needed: int) -> tuple[Arm, int] | None:
+        """Return pulls for an arm with fewer than `needed` rewards, if one is due.
+
+        Asks that await a reward count, so that one silent arm cannot take the whole budget.
+        """
+        short = [arm for arm in self._active if arm.pulls < needed]
+        if not short:
+            return None
+        arm = self.least_tried(short)
+        if arm.tried < needed:
+            return arm, min(needed - arm.tried, max(1, arm.tried))
+        starved = len(short) == len(self._active) or arm.tried**2 < self.told
+        return (arm, 1) if starved else None
+
+    # What a user calls
+
+    @property
+    def arms(self) -> list[Name]:
+        """The names of the arms that may be pulled."""
+        return [arm.name for arm in self._active]
+
+    def ask(self) -> Name:
+        """Return the name of the arm to pull next."""
+        if not self._left or (arm := self._planned) is None:
+            arm, self._left = self.choose()
+            self._planned = arm
+        self._left -= 1
+        arm.pending += 1
+        return arm.name
+
+    def ask_block(self, most: int) -> tuple[Name, int]:
+        """Return the next arm and how many times in a row, up to `most`, `ask` would give it."""
+        name = self.ask()
+        if not self._left or most <= 1:
+            return name, 1
+        more = min(self._left, most - 1)
+        self._left -= more
+        self._arms[name].pending += more
+        return name, more + 1
+
+    def _find(self, name: Name) -> Arm:
+        try:
+            return self._arms[name]
+        except (KeyError, TypeError):
+            known = ", ".join(map(repr, list(self._arms)[:20]))
+            raise ValueError(f"unknown arm {name!r}; the arms are {known}") from None
+
+    def tell(self, arm: Name, reward: float) -> None:
+        """Record a reward, whether or not its pull was asked for."""
+        record = self._find(arm)
+        if not (isinstance(reward, float) and abs(reward) <= LARGEST_REWARD):
+            reward = checked_reward(arm, reward)
+        reward = float(reward)
+        self.told += 1
+        record.pulls += 1
+        record.total += reward
+        if record.pending:
+            record.pending -= 1
+        if reward > record.best:
+            record.best = reward
+        if reward > record.top.floor:
+            record.top.add(reward)
+        self.observe(record, reward)
+
+    def tell_many(self, arm: Name, rewards: ArrayLike) -> None:
+        """Record several rewards of one arm, such as past data for a warm start: all or none."""
+        record, given = self._find(arm), np.asarray(rewards)
+        if given.ndim != 1:
+            raise ValueError(f"rewards must be one-dimensional, not of shape {given.shape}")
+        if np.ma.is_masked(rewards):
+            raise ValueError(
+                f"the rewards for arm {arm!r} have masked entries; compress them first"
+            )
+        if given.dtype.kind not in "biuf" or not (np.abs(given * 1.0) <= LARGEST_REWARD).all():
+            given = np.array([checked_reward(arm, reward) for reward in given.tolist()])
+        values: Floats = given.astype(float)
+        if type(self).observe is not Policy.observe:
+            for reward in values.tolist():
+                self.tell(arm, reward)
+        elif values.size:
+            self.told += values.size
+            record.pulls += values.size
+            record.total += float(values.sum())
+            record.pending = max(record.pending - values.size, 0)
+            record.best = max(record.best, float(values.max()))
+            record.top.extend(values)
+
+    def _enrol(self, name: Name) -> None:
+        if isinstance(name, bool) or not isinstance(name, str | Integral):
+            raise TypeError(f"an arm's name must be a string or an integer, not {name!r}")
+        name = str(name) if isinstance(name, str) else int(name)
+        if name in self._arms:
+            raise ValueError(f"there is already an arm named {name!r}")
+        self._arms[name] = Arm(name, tailstats.online.Largest(self.rewards_kept()))
+        self._active.append(self._arms[name])
+
+    def _replan(self) -> None:
+        self._active = [arm for arm in self._arms.values() if not arm.retired]
+        self._planned, self._left = None, 0
+
+    def add_arm(self, name: Name) -> None:
+        """Add an arm, or bring back a retired one with what is known about it."""
+        if isinstance(name, str | Integral) and name in self._arms and self._arms[name].retired:
+            self._arms[name].retired = False
+        else:
+            self._enrol(name)
+        self._replan()
+
+    def retire_arm(self, name: Name) -> None:
+        """Stop pulling an arm. Its late rewards may still be told."""
+        arm = self._find(name)
+        if self._active == [arm]:
+            raise ValueError(f"{name!r} is the last arm; add another before retiring it")
+        arm.retired = True
+        self._replan()
+
+    def beliefs(self) -> tailstats.TextTable:
+        """A table of each arm's pulls, best reward and tail estimate. It is also the repr."""
+        rows = [
+            (
+                arm.name,
+                arm.pulls,
+                arm.pending,
+                arm.best if arm.pulls else None,
+                self.tail_estimate(arm),
+                "retired" if arm.retired else "active",
+            )
+            for arm in self._arms.values()
+        ]
+        title = f"{type(self).__name__}: {self.told:,} rewards, horizon {self.horizon:,}"
+        return tailstats.TextTable(("arm", "pulls", "pending", "best", "xi", "status"), rows, title)
+
+    def __repr__(self) -> str:
+        return self.beliefs().text()
+
+    def _repr_html_(self) -> str:
+        return self.beliefs().html()
+
+    def to_json(self) -> str:
+        """Save the policy. `from_json` restores one that makes exactly the same choices."""
+        attributes = {key: getattr(self, name) for key, name in self._saved_as.items()} | {
+            name: value
+            for name, value in vars(self).items()
+            if not name.startswith("_") and name not in self._saved_as.values()
+        }
+        functions = {
+            key: attributes.pop(key) for key in list(attributes) if callable(attributes[key])
+        }
+        arguments, lost = calls.split(type(self), self._arguments, functions)
+        random = self._rng.bit_generator.state
+        words = {name: hex(word) for name, word in random["state"].items()}
+        return saved.dumps(
+            {
+                "policy": classes.describe(type(self)),
+                "arguments": arguments,
+                "attributes": attributes,
+                "needed": {"arguments": lost, "attributes": {key: key for key in functions}},
+                "arms": [arm._save() for arm in self._arms.values()],
+                "plan": [self._planned.name, self._left] if self._planned and self._left else None,
+                "rng": {**random, "state": words},
+            }
+        )
+
+    def _resume(self, state: saved.SavedPolicy) -> None:
+        """Bring a newly constructed policy to a saved state."""
+        for arm in state["arms"]:
+            if arm["name"] not in self._arms:
+                self.add_arm(arm["name"])
+            self._arms[arm["name"]]._resume(arm)
+        self._arms = {arm["name"]: self._arms[arm["name"]] for arm in state["arms"]}
+        for key, value in state["attributes"].items():
+            setattr(self, self._saved_as.get(key, key), value)
+        self._replan()
+        if state["plan"]:
+            self._planned, self._left = self._arms[state["plan"][0]], state["plan"][1]
+        words = {name: int(digits, 16) for name, digits in state["rng"]["state"].items()}
+        self._rng.bit_generator.state = state["rng"] | {"state": words}

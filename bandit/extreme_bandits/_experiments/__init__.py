@@ -1,0 +1,1 @@
+"""Simulations and replays, with their results and plots."""

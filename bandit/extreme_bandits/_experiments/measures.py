@@ -1,0 +1,48 @@
+"""What is measured of a policy in an experiment."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from extreme_bandits._core.arm import Floats
+from extreme_bandits._experiments.play import Ints
+
+BURST_COUNT = 20
+
+
+class Measured(NamedTuple):
+    """A mean over runs, and its standard error."""
+
+    value: Any
+    error: Any
+
+    @classmethod
+    def of(cls, runs: Floats) -> "Measured":
+        return cls(runs.mean(axis=0), runs.std(axis=0, ddof=1) / np.sqrt(len(runs)))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one policy did.
+
+    Attributes
+    ----------
+    regret : Measured
+        The extreme regret at each of the result's `times`.
+    pulls : ndarray
+        The pulls of each arm, with one row a run.
+    measures : dict
+        Other figures in percent: "loss" in a simulation, and "bursts caught" in a replay.
+    """
+
+    regret: Measured
+    pulls: Ints
+    measures: dict[str, Measured] = field(default_factory=dict)
+
+
+def bursts(window: Floats) -> tuple[Ints, Ints]:
+    """Return the arm and time of a window's largest values."""
+    largest = np.argsort(-window, axis=None, kind="stable")[:BURST_COUNT]
+    arms, times = np.unravel_index(largest[~np.isnan(window.flat[largest])], window.shape)
+    return arms, times

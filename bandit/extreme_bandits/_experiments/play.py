@@ -1,0 +1,105 @@
+"""One run of one policy, through the same calls as live use."""
+
+from array import array
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extreme_bandits._core.arm import Floats, Name
+from extreme_bandits._core.policy import Policy
+
+Factory: TypeAlias = Callable[..., Policy]
+"""A policy's class, or anything else that takes ``(arms, horizon, rng=...)`` and returns one."""
+Policies: TypeAlias = Factory | Iterable[Factory] | Mapping[str, Factory]
+Ints: TypeAlias = NDArray[np.int64]
+LONGEST_HORIZON = 10**8
+
+
+def by_name(policies: Policies) -> dict[str, Factory]:
+    if isinstance(policies, Mapping):
+        named = dict(policies)
+    else:
+        listed = list(policies) if isinstance(policies, Iterable) else [policies]
+        plain = (one.func if isinstance(one, partial) else one for one in listed)
+        named = dict(zip((getattr(one, "__name__", "") for one in plain), listed, strict=True))
+        if len(named) < len(listed):
+            raise ValueError("two policies have the same name; pass a dict from names to policies")
+    if not named or not all(map(callable, named.values())):
+        raise TypeError("pass one or more policy classes, such as ExtremeHunter, not instances")
+    return named
+
+
+def checkpoints(horizon: int) -> Ints:
+    """The times at which regret is reported: evenly spread, and denser at the start."""
+    times = np.append(np.linspace(1, horizon, 51), np.geomspace(1, horizon, 15))
+    return np.unique(times.round().astype(np.int64))
+
+
+class Draws:
+    """Each arm's rewards in the order of its pulls, drawn when first needed and then kept."""
+
+    def __init__(self, laws: Sequence[Any], seed: Sequence[int]) -> None:
+        self._laws = laws
+        self._rngs = [np.random.default_rng([*seed, arm]) for arm in range(len(laws))]
+        self.rows = [array("d") for _ in laws]
+
+    def reach(self, arm: int, size: int) -> "array[float]":
+        """Return the arm's row with at least `size` rewards, which do not depend on who asks."""
+        row = self.rows[arm]
+        while len(row) < size:
+            fresh = self._laws[arm].rvs(size=max(1024, len(row)), random_state=self._rngs[arm])
+            row.frombytes(np.asarray(fresh, dtype=float).tobytes())
+        return row
+
+
+def play_draws(
+    policy: Policy, names: list[Name], draws: Draws, horizon: int
+) -> tuple[Ints, Floats]:
+    """Return the arm pulled at each step, and its reward."""
+    numbers = {name: number for number, name in enumerate(names)}
+    used, rows, left = [0] * len(names), draws.rows, horizon
+    pulled, rewards = array("q"), array("d")
+    ask_block, tell = policy.ask_block, policy.tell
+    while left:
+        name, count = ask_block(left)
+        arm = numbers[name]
+        start, row = used[arm], rows[arm]
+        end = used[arm] = start + count
+        if end > len(row):
+            draws.reach(arm, end)
+        if count == 1:
+            tell(name, reward := row[start])
+            pulled.append(arm)
+            rewards.append(reward)
+        else:
+            policy.tell_many(name, block := row[start:end])
+            pulled += array("q", [arm]) * count
+            rewards += block
+        left -= count
+    return np.asarray(pulled), np.asarray(rewards)
+
+
+def play_window(policy: Policy, names: list[Name], window: Floats, ends: Ints) -> Ints:
+    """Return the arm probed at each step of a table of arms by time.
+
+    A missing value gives no reward, and an arm is retired at its entry in `ends`.
+    """
+    numbers = {name: number for number, name in enumerate(names)}
+    probed, now = np.empty(window.shape[1], np.int64), 0
+    for stop in np.unique(np.append(np.clip(ends, 0, probed.size), probed.size)).tolist():
+        while now < stop:
+            name, count = policy.ask_block(stop - now)
+            arm = numbers[name]
+            if count > 1:
+                block = window[arm, now : now + count]
+                policy.tell_many(name, block[~np.isnan(block)])
+            elif (reward := window.item(arm, now)) == reward:
+                policy.tell(name, reward)
+            probed[now : now + count] = arm
+            now += count
+        for arm in np.flatnonzero(ends <= now).tolist() if now < probed.size else ():
+            policy.retire_arm(names[arm])
+    return probed

@@ -1,0 +1,42 @@
+"""Pictures of simulations and replays."""
+
+from collections.abc import Mapping
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+
+from extreme_bandits._core.arm import Floats, Name
+from extreme_bandits._experiments.measures import Outcome, bursts
+from extreme_bandits._experiments.play import Ints
+from tailstats.commandline import plain_text
+
+
+def regret(times: Ints, outcomes: Mapping[str, Outcome], ax: Axes | None) -> Axes:
+    ax = ax or plt.subplots(layout="constrained")[1]
+    lines = []
+    for outcome in outcomes.values():
+        value, error = outcome.regret
+        lines += ax.plot(times, value)
+        colour = lines[-1].get_color()
+        ax.fill_between(times, value - 2 * error, value + 2 * error, color=colour, alpha=0.2, lw=0)
+    ax.axhline(0, color="0.5", lw=0.8)
+    ax.set(xlabel="pulls", ylabel="extreme regret")
+    ax.grid(alpha=0.25)
+    for label in ax.legend(lines, map(plain_text, outcomes), fontsize="small").get_texts():
+        label.set_parse_math(False)
+    return ax
+
+
+def probes(window: Floats, names: list[Name], path: Ints, policy: str, ax: Axes | None) -> Axes:
+    ax = ax or plt.subplots(layout="constrained")[1]
+    arms, times = bursts(window)
+    caught = path[times] == arms
+    ax.plot(path, "|", color="0.7", ms=7, label="probe", rasterized=True)
+    ax.plot(times[~caught], arms[~caught], "x", color="C3", label="burst missed")
+    ax.plot(times[caught], arms[caught], "o", color="C0", mfc="none", ms=8, label="burst caught")
+    ax.set_yticks(np.arange(len(names)), list(map(plain_text, names)), parse_math=False)
+    ax.set(xlabel="step of the middle window", ylim=(len(names) - 0.4, -1.8))
+    ax.set_title(f"{plain_text(policy)}: {caught.sum()} of {caught.size} bursts", parse_math=False)
+    ax.legend(loc="upper center", ncols=3, fontsize="small", frameon=False)
+    return ax

@@ -1,0 +1,130 @@
+"""Monitor recorded sources with one probe, in time order."""
+
+from typing import Any
+
+import numpy as np
+
+from extreme_bandits._core.arm import Floats, Name
+from extreme_bandits._core.checks import whole_number
+from extreme_bandits._core.policy import Seed
+from extreme_bandits._experiments.measures import Measured, Outcome, bursts
+from extreme_bandits._experiments.play import (
+    Factory,
+    Ints,
+    Policies,
+    by_name,
+    checkpoints,
+    play_window,
+)
+from extreme_bandits._experiments.results import Replay
+from tailstats.workers import Workers
+
+_WINDOWS_PER_TASK = 5
+
+
+def _table(sources: Any) -> tuple[list[Name], Floats]:
+    if not hasattr(sources, "keys") and not hasattr(sources, "columns"):
+        raise TypeError("sources must be a dict or a data frame, with one series an arm")
+    names = list(getattr(sources, "columns", sources))
+    series = []
+    for name in names:
+        try:
+            series.append(np.asarray(sources[name], dtype=float))
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"source {name!r} must hold numbers: {error}") from error
+        if series[-1].ndim != 1 or np.isinf(series[-1]).any() or np.isnan(series[-1]).all():
+            raise ValueError(f"source {name!r} must be one series with values, and none infinite")
+    if len(names) < 2:
+        raise ValueError(f"a replay needs at least two sources, not {len(names)}")
+    table = np.full((len(names), max(map(len, series))), np.nan)
+    for row, values in zip(table, series, strict=True):
+        row[: values.size] = values
+    return names, table
+
+
+def _probe_windows(
+    policies: list[Factory], names: list[Name], windows: list[tuple[Floats, Ints, list[int]]]
+) -> list[list[Ints]]:
+    return [
+        [
+            play_window(
+                make(names, window.shape[1], rng=np.random.default_rng(seed)), names, window, ends
+            )
+            for make in policies
+        ]
+        for window, ends, seed in windows
+    ]
+
+
+def replay(
+    policies: Policies,
+    sources: Any,
+    horizon: int | None = None,
+    *,
+    windows: int = 50,
+    rng: Seed = None,
+    workers: Workers | None = None,
+) -> Replay:
+    """Run policies on evenly spaced windows of a recording. A probe sees one source a step.
+
+    The oracle is the single source with the largest mean maximum over the windows, so a policy
+    that moves between sources can beat it. Windows overlap: errors describe this recording, not
+    the future. A probe of a missing value gives no reward, and a source that has ended is retired.
+
+    Parameters
+    ----------
+    policies : class, or list or dict of them
+    sources : dict or data frame
+        One series an arm, in time order and starting together. Their lengths may differ.
+    horizon : int, optional
+        The length of a window. By default, half the recording, up to 10,000.
+    windows : int
+    rng : int or numpy.random.Generator, optional
+    workers : Workers, optional
+    """
+    named, (names, table) = by_name(policies), _table(sources)
+    ends = table.shape[1] - np.argmax(~np.isnan(table[:, ::-1]), axis=1)
+    length = int(ends.max())
+    if horizon is None:
+        horizon = max(1, min(length // 2, 10_000))
+    horizon = whole_number(f"horizon, in a recording of {length:,} steps,", horizon, 1, length)
+    starts = np.linspace(0, length - horizon, whole_number("windows", windows, 2, 10**5)).astype(
+        int
+    )
+    seed, times = int(np.random.default_rng(rng).integers(2**63)), checkpoints(horizon)
+    views = [(table[:, s : s + horizon], ends - s, [seed, run]) for run, s in enumerate(starts)]
+    tasks = [
+        (list(named.values()), names, views[start : start + _WINDOWS_PER_TASK])
+        for start in range(0, len(views), _WINDOWS_PER_TASK)
+    ]
+    batches = (workers or Workers()).map(_probe_windows, tasks, "replaying")
+    probed = np.array([window for batch in batches for window in batch])
+
+    nothing_yet = np.nanmin(table)
+
+    def running_maximum(rewards: Floats) -> Floats:
+        return np.asarray(
+            np.fmax(np.fmax.accumulate(rewards, axis=-1)[..., times - 1], nothing_yet)
+        )
+
+    alone = np.array([running_maximum(view[0]) for view in views])
+    best = alone.mean(axis=0).argmax(axis=0)
+    oracle = alone[:, best, np.arange(times.size)]
+    largest = [bursts(view[0]) for view in views]
+    outcomes = {}
+    for name, paths in zip(named, probed.swapaxes(0, 1), strict=True):
+        rewards = table[paths, starts[:, None] + np.arange(horizon)]
+        caught = [
+            100 * np.count_nonzero(path[at] == arms) / max(arms.size, 1)
+            for path, (arms, at) in zip(paths, largest, strict=True)
+        ]
+        outcomes[name] = Outcome(
+            Measured.of(oracle - running_maximum(rewards)),
+            np.array([np.bincount(path, minlength=len(names)) for path in paths]),
+            {"bursts caught": Measured.of(np.array(caught))},
+        )
+    middle = len(views) // 2
+    probes = dict(zip(named, probed[middle], strict=True))
+    return Replay(
+        names, names[best[-1]], times, oracle.mean(axis=0), outcomes, views[middle][0], probes
+    )

@@ -1,0 +1,41 @@
+"""Checks of numeric arguments, with errors that name the argument and what is allowed."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tailstats._base.types import Floats
+
+
+def _checked(name: str, value: ArrayLike, is_valid: Callable[[Any], Any], needs: str) -> Floats:
+    values = np.asarray(value, dtype=float)
+    # Policies pass scalars thousands of times, and Python compares those faster than numpy.
+    if is_valid(values).all() if values.ndim else is_valid(float(values)):
+        return values
+    raise ValueError(f"{name} must be {needs}, not {values[~is_valid(values)].flat[0]:g}")
+
+
+def finite(name: str, value: ArrayLike) -> Floats:
+    return _checked(name, value, lambda v: abs(v) < np.inf, "finite")
+
+
+def positive(name: str, value: ArrayLike) -> Floats:
+    return _checked(name, value, lambda v: (v > 0) & (v < np.inf), "positive and finite")
+
+
+def at_least(name: str, value: ArrayLike, minimum: float) -> Floats:
+    needs = f"finite and at least {minimum}"
+    return _checked(name, value, lambda v: (v >= minimum) & (v < np.inf), needs)
+
+
+def probability(name: str, value: ArrayLike) -> Floats:
+    return _checked(name, value, lambda v: (v > 0) & (v < 1), "strictly between 0 and 1")
+
+
+def finite_vector(name: str, value: ArrayLike) -> Floats:
+    values = finite(name, value)
+    if values.ndim != 1 or values.size == 0:
+        raise ValueError(f"{name} must be one-dimensional and not empty, not shape {values.shape}")
+    return values

@@ -1,0 +1,176 @@
+"""Measure how far large values come in clusters, and so carry less information than their count."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+from tailstats._base.types import Elementwise, Floats
+from tailstats._sample.timeline import Timeline
+
+_FEWEST_EXCEEDANCES = 24
+_FEWEST_BLOCKS = 16
+_DETECTION_LEVEL = 3e-5  # a few dozen tests are made, so about 1 independent sample in 300 trips it
+_USE_LEVEL = 0.01
+_SORTED_SHARE = 0.9
+
+_Times = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """The factors by which dependence inflates variances, at some ranks.
+
+    One is for the count of values above a level, and the other for the shape of their excesses.
+    """
+
+    ranks: tuple[float, ...] = (1.0,)
+    count_factors: tuple[float, ...] = (1.0,)
+    shape_factors: tuple[float, ...] = (1.0,)
+    extremal_index: float = 1.0
+    log_extremal_index_sd: float = 0.0
+    looks_sorted: bool = False
+    rough_size: float = 1.0
+
+    @property
+    def found(self) -> bool:
+        return max(self.count_factors) > 1
+
+    def _at(self, rank: ArrayLike, factors: tuple[float, ...]) -> Elementwise:
+        return np.exp(np.interp(np.log(rank), np.log(self.ranks), np.log(factors)))
+
+    def count_factor(self, rank: ArrayLike) -> Elementwise:
+        return self._at(rank, self.count_factors)
+
+    def shape_factor(self, rank: ArrayLike) -> Elementwise:
+        return self._at(rank, self.shape_factors)
+
+
+class _Peaks(NamedTuple):
+    """When the values above a level came, with Hill's score for each, which has mean zero."""
+
+    times: _Times
+    scores: Floats
+
+
+class _Dispersion(NamedTuple):
+    """Variances of sums over blocks, relative to those for independent values."""
+
+    of_counts: float
+    of_scores: float
+    p_value: float
+
+
+def _dispersion(peaks: _Peaks, block: _Times, chi_square: float, blocks: int) -> _Dispersion:
+    freedom, sums = max(blocks - 1, 1), np.bincount(block, peaks.scores)
+    of_scores = sums @ sums / max(float(peaks.scores @ peaks.scores), 1e-9)
+    p_value = special.chdtrc(freedom, max(chi_square, 0))
+    return _Dispersion(float(chi_square / freedom), float(of_scores), float(p_value))
+
+
+def _in_equal_blocks(peaks: _Peaks, size: int) -> Iterator[_Dispersion]:
+    count, blocks = peaks.times.size, _FEWEST_BLOCKS
+    # Too many blocks hold too few pairs for the chi-square approximation.
+    while blocks <= max(min(size / 3, count**2 / 60), _FEWEST_BLOCKS):
+        block = (peaks.times * (blocks / size)).astype(np.int64)
+        if blocks > count:  # number only the blocks that hold a peak
+            block = np.append(0, np.cumsum(block[1:] != block[:-1]))
+        counts = np.bincount(block)
+        excess = counts @ counts * (blocks / count) - count
+        yield _dispersion(peaks, block, excess / (1 - count / size), blocks)
+        blocks *= 4
+
+
+def _in_runs(peaks: _Peaks, run_ends: _Times) -> Iterator[_Dispersion]:
+    """Take each monotone run as a block, so that sorting inside groups does not count."""
+    count, lengths = peaks.times.size, np.diff(run_ends, prepend=0)
+    share, run = count / run_ends[-1], np.searchsorted(run_ends, peaks.times, side="right")
+    deviations = np.bincount(run, minlength=lengths.size) - share * lengths
+    blocks = run_ends[-1] ** 2 / (lengths @ lengths)
+    chi_square = blocks * deviations @ deviations / count / (1 - share)
+    yield _dispersion(peaks, run, chi_square, round(blocks))
+
+
+def _monotone_run_ends(values: Floats) -> _Times | None:
+    """Return where the runs end, if nearly all steps go the same way."""
+    steps = np.diff(values)
+    against, along = sorted((np.flatnonzero(steps > 0), np.flatnonzero(steps < 0)), key=len)
+    if along.size <= _SORTED_SHARE * (along.size + against.size):
+        return None
+    return np.append(against + 1, values.size)
+
+
+def _peaks_by_level(values: Floats, times: _Times, most: float) -> Iterator[_Peaks]:
+    """Yield the top `most` values, then a quarter of those, and so on."""
+    if most < _FEWEST_EXCEEDANCES:
+        return
+    _, group, ties = np.unique(values, return_inverse=True, return_counts=True)
+    at_least = np.cumsum(ties[::-1])[::-1]
+    # Scores come from ranks, so that they depend on neither the unit nor the origin.
+    scores, at_least = -np.log(at_least - ties / 2)[group], at_least[group]
+    while (above := np.flatnonzero(at_least <= most)).size >= _FEWEST_EXCEEDANCES:
+        times, scores, at_least = times[above], scores[above], at_least[above]
+        yield _Peaks(times, scores - scores.mean())
+        most = min(most / 4, above.size - 1)
+
+
+def _extremal_index(times: _Times) -> float:
+    """The intervals estimator of Ferro and Segers (2003)."""
+    gaps = np.diff(times).astype(float)
+    if gaps.max() <= 2:
+        return min(1.0, float(2 * gaps.mean() ** 2 / (gaps**2).mean()))
+    return min(1.0, float(2 * (gaps - 1).mean() ** 2 / ((gaps - 1) * (gaps - 2)).mean()))
+
+
+def _factors(times: _Times, tests: list[_Dispersion]) -> tuple[float, float]:
+    """Return the inflation of counts and of shape, at the worst block length that shows any."""
+    clear = [test for test in tests if test.p_value < _USE_LEVEL]
+    count = max((test.of_counts for test in clear), default=1.0)
+    # Scores from a few clusters understate their own variance, so the counts set a floor. It is
+    # the whole of their inflation where that comes from tight clusters, and less where from drift.
+    tight = min(count, 2 / _extremal_index(times) - 1)
+    return count, max([count**0.75, tight, *(test.of_scores for test in clear)])
+
+
+def _rough_size(timeline: Timeline) -> float:
+    """The size of a large cluster, as a power of two that rarely depends on the order of merges."""
+    times = timeline.times
+    if times.size > timeline.size // 8:
+        times = times[timeline.peaks > np.sort(timeline.peaks)[-(timeline.size // 8)]]
+    clusters = 1 + np.count_nonzero(np.diff(times) > timeline.size / max(times.size, 1))
+    return float(2 ** np.ceil(np.log2(max(times.size / clusters, 1))))
+
+
+def measure_clustering(timeline: Timeline) -> Clustering:
+    """Compare counts of exceedances in blocks of time with those of independent values."""
+    opening = timeline.opening
+    run_ends = _monotone_run_ends(opening)
+    looks_sorted = run_ends is not None or _monotone_run_ends(timeline.peaks) is not None
+    levels: dict[float, tuple[_Times, list[_Dispersion]]] = {}
+    if timeline.size > opening.size and not looks_sorted:
+        most = min(timeline.peaks.size, timeline.size / 4)
+        for peaks in _peaks_by_level(timeline.peaks, timeline.times, most):
+            levels[peaks.times.size] = peaks.times, list(_in_equal_blocks(peaks, timeline.size))
+    deepest = max(levels, default=0)
+    for peaks in _peaks_by_level(opening, np.arange(opening.size), opening.size / 2):
+        rank = peaks.times.size * timeline.size / opening.size
+        if rank > 1.5 * deepest and run_ends is not None:
+            levels[rank] = peaks.times, list(_in_runs(peaks, run_ends))
+        elif rank > 1.5 * deepest and not looks_sorted:
+            levels[rank] = peaks.times, list(_in_equal_blocks(peaks, opening.size))
+
+    if not any(test.p_value < _DETECTION_LEVEL for _, tests in levels.values() for test in tests):
+        return Clustering(looks_sorted=looks_sorted)
+    ranks = tuple(sorted(levels))
+    counts, shapes = zip(*(_factors(*levels[rank]) for rank in ranks), strict=True)
+    high = int(np.argmin(np.abs(np.log(ranks) - np.log(3 * timeline.size**0.5))))
+    times = levels[ranks[high]][0]
+    # The mean size of a cluster cannot exceed the inflation that it causes.
+    index = max(_extremal_index(times), 1 / counts[high])
+    spread = 1.5 * np.sqrt((1 - index) / (index * times.size))
+    return Clustering(
+        ranks, counts, shapes, index, float(spread), looks_sorted, _rough_size(timeline)
+    )

@@ -1,0 +1,57 @@
+"""Find duplicated records and heaps on round numbers, whatever the order of the data."""
+
+import numpy as np
+
+from tailstats._base.types import Floats
+from tailstats._sample.hazard import EVENTS_PER_BIN, Hazard, cut, pool_size, upper_part
+from tailstats._sample.ranked import Ranked
+
+_TOP_LEVELS = 30
+
+
+def _typical(ratios: Floats) -> float:
+    return float(np.mean(np.minimum(ratios, 10 * np.median(ratios))))  # a gap is not a lump
+
+
+def _roughness(hazard: Hazard, pool: float) -> float:
+    """How much noisier neighbouring bins are than independent values would make them."""
+    tail = upper_part(hazard, pool)
+    tail = tail[int(np.searchsorted(-tail.ranks, -4000)) :]  # curvature shows in larger bins
+    if tail.ranks.size < 30:
+        return 1.0
+    bins = cut(tail, 80, np.full(tail.ranks.size, EVENTS_PER_BIN))
+    steps = np.diff(bins.t)
+    widths = np.diff(np.log(bins.levels) if bins.levels[0] > 0 else bins.levels)
+    log_rates = np.log(np.maximum(widths, np.finfo(float).tiny) / steps)
+    variances = np.diff(bins.variance) / steps**2
+    # Compare each bin with the line through two others that share no edge with it.
+    t = bins.t[1:] - steps / 2
+    reach = t[4:] - t[:-4]
+    share = (t[2:-2] - t[:-4]) / reach
+    misses = log_rates[2:-2] - (1 - share) * log_rates[:-4] - share * log_rates[4:]
+    noise = variances[2:-2] + (1 - share) ** 2 * variances[:-4] + share**2 * variances[4:]
+    ratios = misses**2 / noise
+    narrow = ratios[reach < 0.7]
+    if narrow.size < 15 or (found := _typical(narrow)) < np.exp(0.2 + 5 / np.sqrt(narrow.size)):
+        return 1.0
+    # Lumps in the body alone must not discount the top. Bins inside the top lump show nothing.
+    beyond_top_lump = max(15, int(np.count_nonzero(bins.ranks[3:-2] > found)))
+    return max(1.0, min(found, 1.5 * _typical(ratios[:beyond_top_lump][-15:])))
+
+
+def _copies(sample: Ranked, hazard: Hazard) -> float:
+    """How many times the largest values occur, if rounding cannot be the cause."""
+    top = np.unique(sample.largest(np.floor(hazard.ranks)))[-_TOP_LEVELS:]
+    if top.size < _TOP_LEVELS or sample.censored is not None:
+        return 1.0
+    counts, gaps = sample.count_at(top), np.diff(top)
+    lower, upper = np.split(counts, 2)
+    # Rounding leaves even gaps, or counts that grow away from the top.
+    if np.median(upper) < 2 or lower.sum() > 2 * upper.sum() or gaps.max() < 20 * gaps.min():
+        return 1.0
+    return float(counts @ counts / counts.sum())
+
+
+def lumpiness(sample: Ranked, hazard: Hazard) -> float:
+    """The factor by which lumps inflate the variance of spacings; 1 if there are none."""
+    return max(_roughness(hazard, pool_size(sample)), _copies(sample, hazard))

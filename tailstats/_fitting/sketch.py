@@ -1,0 +1,140 @@
+"""A summary of a stream, under 1 MB, that fits like the stream itself."""
+
+from array import array
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from tailstats._base.output import write_atomically
+from tailstats._diagnostics.prepared import PreparedSample
+from tailstats._fitting.options import Options
+from tailstats._fitting.pipeline import fit_prepared
+from tailstats._report.result import TailFit
+from tailstats._sample import sketch_format
+from tailstats._sample.observations import LARGEST_VALUE, NanPolicy, Tail, check_reading, observe
+from tailstats._sample.sketch_format import Contents
+
+_BUFFER_SIZE = 4_096
+
+
+class TailSketch:
+    """A summary of any number of values, under 1 MB, that can be updated, merged and fitted.
+
+    The estimate of xi depends only on which values were seen: not on how they were cut into chunks,
+    nor on the order of merges. Intervals also use the order in each stream, to allow for bursts,
+    and so does the estimate in the one case where long bursts contradict it.
+
+    Parameters
+    ----------
+    tail : {"right", "left", "both"}
+    nan_policy : {"raise", "omit"}
+        As in `fit`.
+
+    Examples
+    --------
+    >>> from tailstats.laws import pareto
+    >>> here, there = TailSketch(), TailSketch()
+    >>> here.update(pareto(2).rvs(50_000, 0))
+    >>> there.update(pareto(2).rvs(50_000, 1))
+    >>> print(f"{here.merge(there).fit().alpha:.1f}")
+    2.0
+    """
+
+    def __init__(self, *, tail: Tail = "right", nan_policy: NanPolicy = "raise") -> None:
+        check_reading(tail, nan_policy)
+        self.tail, self.nan_policy = tail, nan_policy
+        self._contents = Contents()
+        self._waiting = array("d")
+
+    def _absorb(self, x: Any, weights: Any = None, censored: Any = None) -> None:
+        data = observe(x, weights, censored, self.tail, self.nan_policy)
+        tally, timeline, omitted = self._contents
+        self._contents = Contents(
+            tally.extended(data.values, data.counts, data.censored),
+            timeline.extended(data.values) if weights is None else timeline,
+            omitted + data.omitted,
+        )
+
+    def _settled(self) -> Contents:
+        if self._waiting:
+            self._absorb(self._waiting)
+            self._waiting = array("d")
+        return self._contents
+
+    def update(self, x: Any, *, weights: Any = None, censored: Any = None) -> None:
+        """Add one value or a chunk, in time order. A chunk that is refused changes nothing."""
+        plain = weights is None and censored is None
+        if plain and type(x) in (float, int, np.float64) and abs(x) <= LARGEST_VALUE:
+            self._waiting.append(x)
+            if len(self._waiting) >= _BUFFER_SIZE:
+                self._settled()
+            return
+        self._settled()
+        if np.ndim(x) == 0:
+            x, weights, censored = (v if v is None else [v] for v in (x, weights, censored))
+        self._absorb(x, weights, censored)
+
+    def merge(self, other: "TailSketch") -> Self:
+        """Return a new sketch of both streams, and leave these two as they are."""
+        if not isinstance(other, TailSketch):
+            raise TypeError(f"a sketch merges only with a TailSketch, not {type(other).__name__}")
+        if other.tail != self.tail:
+            raise ValueError(f"cannot merge sketches of tail={self.tail!r} and {other.tail!r}")
+        mine, theirs = self._settled(), other._settled()
+        both = type(self)(tail=self.tail, nan_policy=self.nan_policy)
+        both._contents = Contents(
+            mine.tally.merge(theirs.tally),
+            mine.timeline.then(theirs.timeline),
+            mine.omitted + theirs.omitted,
+        )
+        return both
+
+    @property
+    def n(self) -> int:
+        """The number of values seen."""
+        return int(self._contents.tally.rows[2].sum()) + len(self._waiting)
+
+    def _gather(self, independent: bool) -> PreparedSample:
+        tally, timeline, omitted = self._settled()
+        ordered = not independent and timeline.size == self.n  # counts come with no order
+        return PreparedSample.gather(tally.ranked(), timeline if ordered else None, omitted)
+
+    def fit(
+        self,
+        *,
+        confidence_level: float = 0.95,
+        independent: bool = False,
+        method: str = "average",
+        b: float | None = None,
+        k: int | None = None,
+        threshold: float | None = None,
+    ) -> TailFit:
+        """Fit what has been seen so far. The arguments are those of `tailstats.fit`."""
+        options = Options(confidence_level, method, b, k, threshold)
+        return fit_prepared(self._gather(independent), options, self.tail)
+
+    def to_bytes(self) -> bytes:
+        """Serialise the sketch, with a format version that later releases will read."""
+        return sketch_format.encode(self._settled(), self.tail, self.nan_policy)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        """Restore a sketch from `to_bytes`. Damaged data raises ValueError."""
+        contents, tail, nan_policy = sketch_format.decode(data)
+        sketch = cls(tail=tail, nan_policy=nan_policy)
+        sketch._contents = contents
+        return sketch
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the sketch to a file, whole or not at all."""
+        write_atomically(path, self.to_bytes())
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a sketch that `save` wrote."""
+        return cls.from_bytes(Path(path).read_bytes())
+
+    def __repr__(self) -> str:
+        return f"<TailSketch of {self.n:,} values, tail={self.tail!r}>"

@@ -1,0 +1,1 @@
+"""From a prepared sample to plausible continuations of its tail."""

@@ -1,0 +1,46 @@
+"""Bare estimates of 1/alpha, whose threshold may be chosen from the data."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tailstats._base.arguments import finite_vector, positive
+from tailstats._base.types import Elementwise
+from tailstats._diagnostics.prepared import PreparedSample
+from tailstats._models.classical.count_ratio import CountRatioMethod
+from tailstats._models.classical.hill import HillMethod
+from tailstats._paper.tail_index import hill_at
+from tailstats._sample.ranked import Ranked
+
+
+def _prepared(x: ArrayLike) -> PreparedSample:
+    return PreparedSample.gather(Ranked.of(finite_vector("x", x).copy()), None, 0)
+
+
+def hill(x: ArrayLike, k: ArrayLike | None = None) -> Elementwise:
+    """Hill's estimate of 1/alpha: the mean of ``log(X_(i) / X_(k+1))`` over the k largest values.
+
+    `k` may be an array. None chooses it by Lepski's rule.
+
+    Examples
+    --------
+    >>> print(f"{hill([1, 2, 4, 8], k=3):.4f}")  # 2 log 2
+    1.3863
+    """
+    if k is None:
+        return HillMethod(_prepared(x)).choose(None).xi
+    descending, ks = np.sort(finite_vector("x", x))[::-1], np.asarray(k)
+    limit = np.count_nonzero(descending > 0) - 1
+    if ks.dtype.kind not in "iu" or ks.min() < 1 or ks.max() > limit:
+        raise ValueError(
+            f"k must be a whole number from 1 to {limit:,}, one less than the positive values"
+        )
+    return hill_at(descending, ks)
+
+
+def carpentier_kim(x: ArrayLike, b: float | None = None) -> float:
+    """The count-ratio estimate of 1/alpha, at a level chosen from the data whatever their unit.
+
+    With `b`, a known lower bound on beta, it is the level that ``T^(2b/(2b+1))`` values exceed,
+    which gives the rate in the paper's equation (2). With None it is chosen by Lepski's rule.
+    """
+    return CountRatioMethod(_prepared(x)).choose(b if b is None else float(positive("b", b))).xi

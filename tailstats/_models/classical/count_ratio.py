@@ -1,0 +1,35 @@
+"""Carpentier and Kim's estimator, from the counts above two levels."""
+
+import numpy as np
+
+from tailstats._models.classical.method import Exceedances, ParetoFit, ThresholdMethod
+from tailstats._paper.tail_index import alpha_from_counts
+
+# alpha log(ratio) at which the variance is least, for a given count above the lower level
+_BEST_LOG_ODDS = 1.594
+
+
+class CountRatioMethod(ThresholdMethod):
+    """``alpha = log(N(u) / N(c u)) / log(c)``, where N counts the values above a level.
+
+    Carpentier and Kim take c = e. For alpha above 1.6 that leaves few values above ``c u``, so
+    c shrinks there, with Hill's estimate as the pilot.
+    """
+
+    name = "carpentier-kim"
+
+    def estimate(self, above: Exceedances) -> ParetoFit:
+        sample, (threshold, count, _) = self.prepared.sample, above.place
+        far = threshold * np.exp(min(1.0, _BEST_LOG_ODDS * above.hill))
+        # Keep the upper level among the data, with values on both sides of it.
+        far = float(np.clip(far, above.values[-1], np.nextafter(above.values[0], 0)))
+        nearest = np.array([above.values[above.values > far].min(initial=above.values[0])])
+        far_count = float(sample.count_at_least(nearest[0]))
+        if sample.is_tied(nearest)[0] or far_count != sample.count_above(far):
+            far = float(sample.lower_edge(nearest)[0])
+        if far_count >= count or far <= threshold:
+            raise ValueError(f"{self.name} needs two distinct levels above {threshold:g}")
+        xi = 1 / alpha_from_counts(count, far_count, float(np.log(far / threshold)))
+        log_odds = np.log(count / far_count)
+        relative_sd = np.sqrt((count / far_count - 1) / above.information) / log_odds
+        return ParetoFit(above.place, xi, xi * relative_sd)

@@ -1,0 +1,82 @@
+"""Hill's estimator, and its correction for second-order bias."""
+
+from functools import cached_property
+
+import numpy as np
+
+from tailstats._base.types import Floats
+from tailstats._models.classical.method import Exceedances, ParetoFit, ThresholdMethod
+from tailstats._sample.ranked import Ranked
+
+
+class HillMethod(ThresholdMethod):
+    """The mean log excess, counting only uncensored values in the divisor."""
+
+    name = "hill"
+    allows_censoring = True
+
+    def estimate(self, above: Exceedances) -> ParetoFit:
+        xi = above.hill * above.place.k / above.uncensored
+        return ParetoFit(above.place, xi, xi / np.sqrt(above.information))
+
+
+def _rho(logs: Floats, counts: Floats, ks: Floats) -> float:
+    """The estimator of Fraga Alves, Gomes and de Haan, in the steadier of its two forms."""
+    ranks = np.append(0, np.cumsum(counts))
+    base = logs[np.searchsorted(ranks, ks + 1) - 1]
+    s1, s2, s3 = (
+        np.interp(ks, ranks, np.append(0, np.cumsum(counts * logs**power))) / ks
+        for power in (1, 2, 3)
+    )
+    first = s1 - base
+    second = s2 - 2 * base * s1 + base**2
+    third = s3 - 3 * base * s2 + 3 * base**2 * s1 - base**3
+    means = np.array([first, np.sqrt(second / 2), np.cbrt(third / 6)])
+    paths = []
+    for one, two, three in (np.log(means), means):
+        ratio = (one - two) / (two - three)
+        paths.append(-np.abs(3 * (ratio - 1) / (ratio - 3)))
+    return float(min(paths, key=lambda path: np.sum((path - np.median(path)) ** 2))[-1])
+
+
+def _mean_power(k: int, power: float) -> float:
+    """The mean of ``(i / k)^power`` over i from 1 to k; the midpoint rule does for large i."""
+    exact = min(k, 100_000)
+    rest = k * (((k + 0.5) / k) ** (power + 1) - ((exact + 0.5) / k) ** (power + 1)) / (power + 1)
+    return float(np.sum((np.arange(1, exact + 1) / k) ** power) + rest) / k
+
+
+def second_order(sample: Ranked) -> tuple[float, float]:
+    """Estimate rho and, after Gomes and Martins, the bias scale B, from the positive values."""
+    values, counts = sample.above(0.0)
+    logs, size = np.log(values / values[-1]), counts.sum()
+    first, last = int(size**0.995), min(int(size**0.999), int(size) - 1)
+    rho = _rho(logs, counts, np.unique(np.linspace(first, last, 2000).round()))
+    ranks = np.cumsum(counts)[:-1]
+    spacings = (ranks * -np.diff(logs))[ranks <= last]
+    weights = (ranks[: spacings.size] / last) ** -rho
+    d0, d1, d2 = (float(weights**power @ spacings) for power in (0, 1, 2))
+    mean_weight = _mean_power(last, -rho)
+    return rho, (last / size) ** rho * (mean_weight * d0 - d1) / (mean_weight * d1 - d2)
+
+
+class CorrectedHillMethod(ThresholdMethod):
+    """Hill times ``1 - B (n/k)^rho / (1 - rho)``, which keeps Hill's variance."""
+
+    name = "corrected-hill"
+
+    @cached_property
+    def _second_order(self) -> tuple[float, float]:
+        with np.errstate(all="ignore"):
+            return second_order(self.prepared.sample)
+
+    def estimate(self, above: Exceedances) -> ParetoFit:
+        rho, scale = self._second_order
+        share = above.place.k / self.prepared.sample.count_above(0.0)
+        xi = above.hill * (1 - scale * share**-rho / (1 - rho))
+        if not xi > 0:
+            raise ValueError(
+                f"{self.name} breaks down on these data: rho = {rho:.3g} and B = {scale:.3g} "
+                "correct away the whole estimate"
+            )
+        return ParetoFit(above.place, xi, xi / np.sqrt(above.information))

@@ -1,0 +1,72 @@
+"""Two fits of a generalised Pareto law, which allow xi of either sign."""
+
+import numpy as np
+from scipy import optimize
+
+from tailstats._models.classical.method import Exceedances, ThresholdFit, ThresholdMethod
+
+
+def _with_errors(
+    above: Exceedances, xi: float, scale: float, covariance: tuple[float, float, float]
+) -> ThresholdFit:
+    """`covariance` holds k times the variances of xi and the log scale, and their covariance."""
+    of_xi, of_scale, between = covariance
+    xi_sd, log_scale_sd = np.sqrt(np.array([of_xi, of_scale]) / above.information).tolist()
+    correlation = between / np.sqrt(of_xi * of_scale)
+    return ThresholdFit(above.place, xi, xi_sd, scale, log_scale_sd, correlation)
+
+
+def moment_covariance(xi: float) -> tuple[float, float, float]:
+    if xi >= 0:
+        return 1 + xi**2, 2 + xi**2, xi - 1
+    common = (1 - 3 * xi) * (1 - 4 * xi)
+    return (
+        (1 - xi) ** 2 * (1 - 2 * xi) * (1 - xi + 6 * xi**2) / common,
+        float(np.polyval([-24, 50, -69, 51, -16, 2], xi)) / ((1 - 2 * xi) * common),
+        (1 - xi) ** 2 * (-1 + 4 * xi - 12 * xi**2) / common,
+    )
+
+
+class MomentMethod(ThresholdMethod):
+    """The estimator of Dekkers, Einmahl and de Haan, from two moments of the log excesses."""
+
+    name = "moment"
+
+    def estimate(self, above: Exceedances) -> ThresholdFit:
+        first, second = above.hill, float(above.counts @ above.log_excesses**2) / above.place.k
+        if second <= first**2 * (1 + 1e-9):
+            raise ValueError(f"{self.name} needs two distinct levels above the threshold")
+        negative_part = 1 - 0.5 / (1 - first**2 / second)
+        xi, scale = first + negative_part, above.place.threshold * first * (1 - negative_part)
+        return _with_errors(above, xi, scale, moment_covariance(xi))
+
+
+class LikelihoodMethod(ThresholdMethod):
+    """Maximum likelihood, profiled over ``theta = xi / scale`` and kept to ``xi >= -1``."""
+
+    name = "gpd"
+    needs_positive_threshold = False
+    allows_censoring = True
+
+    def estimate(self, above: Exceedances) -> ThresholdFit:
+        threshold, events = above.place.threshold, above.uncensored
+        span = above.values[0] - threshold
+        excesses = (above.values - threshold) / span
+        censored = (above.censored_values - threshold) / span
+
+        def profile(tau: float) -> tuple[float, float, float]:
+            """Return minus the log likelihood, xi and the scale, at ``tau = log(1 + theta)``."""
+            theta = np.expm1(tau) or 1e-100
+            total = above.counts @ np.log1p(theta * excesses)
+            of_events = total - above.censored_counts @ np.log1p(theta * censored)
+            xi = max(total / events, -1)
+            return events * np.log(xi / theta) + total / xi + of_events, xi, span * xi / theta
+
+        reach = 10 - 3 * np.log(np.median(excesses))
+        grid = np.sinh(np.linspace(np.arcsinh(-25), np.arcsinh(min(reach, 690)), 16))
+        best = int(np.argmin([profile(tau)[0] for tau in grid]))
+        bounds = grid[max(best - 1, 0)], grid[min(best + 1, grid.size - 1)]
+        tau = optimize.minimize_scalar(lambda tau: profile(tau)[0], bounds=bounds).x
+        _, xi, scale = profile(tau)
+        regular = 1 + max(xi, -0.5)  # the usual asymptotics end at xi = -1/2
+        return _with_errors(above, float(xi), float(scale), (regular**2, 2 * regular, -regular))

@@ -1,0 +1,1 @@
+"""A fitted tail as text and as plots."""

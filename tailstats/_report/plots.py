@@ -1,0 +1,160 @@
+"""The four panels of a fit's diagnosis."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+
+from tailstats._answers.questions import Estimate, FittedTail, summarise_draws
+from tailstats._base.text import format_number, plain_text
+from tailstats._base.types import Floats
+from tailstats._report.summary import TAIL_NAMES
+
+_DATA, _FIT = "0.2", "C0"
+_FARTHEST_DRAWN = 1e250
+_MOST_ROWS = 12
+
+
+def _panel(ax: Axes | None, title: str, xlabel: str, ylabel: str) -> Axes:
+    ax = ax or plt.subplots(layout="constrained")[1]
+    ax.set(title=title, xlabel=xlabel, ylabel=ylabel)
+    ax.grid(alpha=0.25)
+    return ax
+
+
+def _points(fit: FittedTail) -> tuple[Floats, Floats]:
+    """Return the tail's levels and their empirical cumulative hazard, thinned where dense."""
+    hazard = fit.prepared.hazard
+    shown = (hazard.levels >= fit.threshold) & (np.diff(hazard.events, prepend=0) > 0)
+    return hazard.levels[shown], hazard.t[shown]
+
+
+def _fitted(fit: FittedTail, beyond: float) -> tuple[Floats, Estimate]:
+    """Return hazards from the threshold to `beyond` past the data, and the levels fitted there."""
+    t = _points(fit)[1]
+    grid = np.linspace(t[0], max(t[-1], np.log(fit.n)) + beyond, 60)
+    return grid, Estimate(*np.minimum(fit.return_level(np.exp(grid)), _FARTHEST_DRAWN))
+
+
+def _log_scale(ax: Axes, which: Literal["x", "y"]) -> None:
+    """Use a log scale, with a few plain labels where it spans too little for powers of ten."""
+    ax.set(**{f"{which}scale": "log"})
+    axis = ax.xaxis if which == "x" else ax.yaxis
+    low, high = axis.get_data_interval()
+    axis.set_minor_formatter(NullFormatter())
+    if 0 < high < 50 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)) if high > 5 * low else MaxNLocator(5))
+        axis.set_major_formatter("{x:.6g}" if high < 1e6 else "{x:.2g}")
+
+
+def _scale_levels(ax: Axes, which: Literal["x", "y"], levels: Floats) -> None:
+    if levels[0] > 0 and levels[-1] > 10 * levels[0]:
+        _log_scale(ax, which)
+
+
+def _band_label(fit: FittedTail) -> str:
+    return f"{100 * fit.confidence_level:g}% band"
+
+
+def survival(fit: FittedTail, ax: Axes | None) -> Axes:
+    ax = _panel(ax, "Survival", "level x", "P(X > x)")
+    levels, t = _points(fit)
+    grid, fitted = _fitted(fit, np.log(10))
+    ax.fill_betweenx(
+        np.exp(-grid), fitted.low, fitted.high, color=_FIT, alpha=0.2, lw=0, label=_band_label(fit)
+    )
+    ax.plot(levels, np.exp(-t), ".", color=_DATA, ms=4, label="data")
+    ax.plot(fitted.value, np.exp(-grid), color=_FIT, label="fit")
+    ax.set_yscale("log")
+    if levels[0] > 0:
+        _log_scale(ax, "x")
+    ax.legend(loc="lower left")
+    return ax
+
+
+def stability(fit: FittedTail, ax: Axes | None) -> Axes:
+    ax = _panel(ax, "Estimates against k", "k, the number of values used", "xi")
+    low, high = fit.xi_interval
+    ax.axhspan(low, high, color=_FIT, alpha=0.2, lw=0, label=_band_label(fit))
+    ax.axhline(fit.xi, color=_FIT, label=f"fit ({fit.method})")
+    ax.axhline(0, color="0.5", lw=0.8)
+    drawn = [low, high]
+    for colour, (name, (ks, estimates)) in enumerate(fit.estimates_against_k.items(), 1):
+        ax.plot(ks, estimates, ".-", color=f"C{colour}", ms=3, lw=1, label=name)
+        drawn += np.quantile(estimates, [0.1, 0.9]).tolist()
+    room = 0.3 * (max(drawn) - min(drawn)) + 0.02
+    ax.set_ylim(min(drawn) - room, max(drawn) + room)
+    _log_scale(ax, "x")
+    ax.legend(ncols=2)
+    return ax
+
+
+def qq(fit: FittedTail, ax: Axes | None) -> Axes:
+    ax = _panel(ax, "QQ plot of the largest values", "fitted quantile", "observed")
+    levels, t = _points(fit)
+    curves, noise = fit.curves[0], np.random.default_rng(0)
+    # Below the anchor the fit is the sample itself, so there is nothing to compare.
+    shown = np.flatnonzero(t >= min(curves.tail.anchor_t, t[-1]))
+    shown = shown[np.unique(np.geomspace(1, shown.size, 80).round().astype(int) * -1)]
+    levels, t = levels[shown], t[shown]
+    fitted = np.minimum(fit.return_level(np.exp(t)).value, _FARTHEST_DRAWN)
+    scatter = noise.standard_normal((curves.tail.xi.size, 1)) * fit.prepared.t_spread(t)
+    draws = curves.tail.level(np.maximum(t + scatter - curves.tail.anchor_t, 0))
+    _, low, high = np.array([summarise_draws(d, fit.confidence_level) for d in draws.T]).T
+    label = f"{100 * fit.confidence_level:g}% of samples"
+    ax.fill_between(fitted, low, high, color=_FIT, alpha=0.2, lw=0, label=label)
+    ax.plot(fitted, fitted, color=_FIT, label="fit")
+    ax.plot(fitted, levels, ".", color=_DATA, ms=4, label="data")
+    ends = np.array([levels[0], max(levels[-1], high[-1])])
+    _scale_levels(ax, "x", ends)
+    _scale_levels(ax, "y", ends)
+    ax.legend(loc="upper left")
+    return ax
+
+
+def return_levels(fit: FittedTail, ax: Axes | None) -> Axes:
+    ax = _panel(ax, "Return levels", "exceeded once in this many values", "level")
+    levels, t = _points(fit)
+    grid, fitted = _fitted(fit, np.log(100))
+    ax.fill_between(
+        np.exp(grid), fitted.low, fitted.high, color=_FIT, alpha=0.2, lw=0, label=_band_label(fit)
+    )
+    ax.plot(np.exp(t), levels, ".", color=_DATA, ms=4, label="data")
+    ax.plot(np.exp(grid), fitted.value, color=_FIT, label="fit")
+    ax.set_xscale("log")
+    _scale_levels(ax, "y", np.array([levels[0], fitted.high[-1]]))
+    ax.legend(loc="upper left")
+    return ax
+
+
+def _draw_panels(fit: FittedTail, title: str | None, figure: Figure | SubFigure, rows: int) -> None:
+    for number, draw in enumerate((survival, stability, qq, return_levels), 1):
+        draw(fit, figure.add_subplot(rows, 4 // rows, number))
+    xi, low, high = map(format_number, (fit.xi, *fit.xi_interval))
+    finding = f"{TAIL_NAMES[fit.tail]}, n = {fit.n:,}: {fit.verdict}, xi = {xi} ({low} to {high})"
+    heading = finding if title is None else f"{plain_text(title)}\n{finding}"
+    figure.suptitle(heading, parse_math=False)
+
+
+def diagnosis(fit: FittedTail, title: str | None) -> Figure:
+    figure = plt.figure(figsize=(10, 7.5), layout="constrained")
+    _draw_panels(fit, title, figure, 2)
+    return figure
+
+
+def page(fits: Mapping[str, FittedTail]) -> Figure:
+    """One row of the four panels for each fit, or the usual page for one fit."""
+    if len(fits) == 1:
+        return next(diagnosis(fit, name) for name, fit in fits.items())
+    shown = list(fits.items())[:_MOST_ROWS]
+    figure = plt.figure(figsize=(17, 3.6 * len(shown)), layout="constrained")
+    if len(shown) < len(fits):
+        figure.suptitle(f"The first {len(shown)} of {len(fits)} fits")
+    rows = figure.add_gridspec(len(shown))
+    for row, (name, fit) in enumerate(shown):
+        _draw_panels(fit, name, figure.add_subfigure(rows[row]), 1)
+    return figure

@@ -1,0 +1,72 @@
+"""The result that users hold: a fitted tail that can show itself."""
+
+from typing import TYPE_CHECKING
+
+from tailstats._answers.questions import FittedTail
+from tailstats._report.summary import describe
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+class TailFit(FittedTail):
+    """A fitted tail, ``P(X > x) ≈ C x^(-alpha)``. Make one with `fit`; print it for a summary.
+
+    Answers are about x for the right tail, -x for the left tail and abs(x) for both. Each takes
+    a number or an array, and its interval says how well the answer is known.
+
+    Attributes
+    ----------
+    xi, xi_interval : float, Interval
+        The extreme value index, 1/alpha. Zero for exponential-type tails, negative if bounded.
+    verdict : {"heavy", "not heavy", "inconclusive"}
+        "heavy" if the default method's interval for xi lies above 0, and "not heavy" if it reaches
+        0 and lies below 0.1. It is the default method's, since Hill's estimate is always positive.
+    n : int
+        The number of values, zeros and negatives included.
+    threshold, k : float, int
+        The lowest level that the method used, and the number of values above it.
+    notes : tuple of str
+        What was noticed in the data, and what was done about it.
+    """
+
+    def summary(self) -> str:
+        """The fit in plain words, which is also what printing it shows."""
+        return describe(self).text()
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        return describe(self).html()
+
+    def plot(self, *, title: str | None = None) -> "Figure":
+        """Draw the four panels below on one page."""
+        from tailstats._report import plots
+
+        return plots.diagnosis(self, title)
+
+    def plot_survival(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the survival curve of the data, with the fit and its band."""
+        from tailstats._report import plots
+
+        return plots.survival(self, ax)
+
+    def plot_stability(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw classical estimates of xi against the number k of values that they use."""
+        from tailstats._report import plots
+
+        return plots.stability(self, ax)
+
+    def plot_qq(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the largest values against the fitted quantiles."""
+        from tailstats._report import plots
+
+        return plots.qq(self, ax)
+
+    def plot_return_levels(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw return levels, out to 100 times the length of the sample."""
+        from tailstats._report import plots
+
+        return plots.return_levels(self, ax)

@@ -1,0 +1,89 @@
+"""A histogram of bounded size that depends only on which values it has seen, not on their order.
+
+The largest distinct values are kept exactly. The rest share a bin when their floating-point
+representations agree after the last `shift` bits are dropped, and `shift` is the least that fits.
+Each bin knows its smallest and largest value, so counts and rounded data stay exact where they can.
+"""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from tailstats._base.types import Floats, Mask
+from tailstats._sample.ranked import Ranked
+
+EXACT_COUNT = 4_096
+ENTRY_LIMIT = 16_384
+_SLICE = 262_144
+
+
+def _starts(lows: Floats, shift: int, exact_from: float) -> Mask:
+    """Mark the ascending entries that begin a new bin or a new exact value."""
+    keys = lows.view(np.int64) >> shift
+    starts = np.ones(lows.size, dtype=bool)
+    np.not_equal(keys[1:], keys[:-1], out=starts[1:])
+    first = max(int(np.searchsorted(lows, exact_from)), 1)
+    starts[first:] = lows[first:] != lows[first - 1 : -1]
+    return starts
+
+
+def _exact_from(lows: Floats) -> float:
+    distinct = lows[np.append(True, lows[1:] != lows[:-1])]
+    return float(distinct[-EXACT_COUNT]) if distinct.size >= EXACT_COUNT else -np.inf
+
+
+def _combined(rows: Floats, starts: Mask) -> Floats:
+    first = np.flatnonzero(starts)
+    sums = np.add.reduceat(rows[2:], first, axis=1)
+    return np.vstack([rows[0, first], np.maximum.reduceat(rows[1], first), sums])
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Four rows, with a column an entry: lowest value, highest value, count, censored count."""
+
+    rows: Floats = field(default_factory=lambda: np.empty((4, 0)))
+    shift: int = 0
+
+    def merge(self, other: Self) -> Self:
+        rows, shift = np.hstack([self.rows, other.rows]), max(self.shift, other.shift)
+        if rows.size == 0:
+            return self
+        rows = np.take(rows, np.argsort(rows[0], kind="stable"), axis=1)
+        exact_from = _exact_from(rows[0])
+        while np.count_nonzero(starts := _starts(rows[0], shift, exact_from)) > ENTRY_LIMIT:
+            shift += 1
+        return type(self)(_combined(rows, starts), shift)
+
+    def _binned(self, values: Floats) -> Floats:
+        """Bin plain values as `merge` would, but without building a column for each."""
+        values = values + 0.0  # a copy, in which -0.0 becomes 0.0
+        values.sort()
+        full = self.rows.shape[1] >= EXACT_COUNT
+        exact_from = self.rows[0, -EXACT_COUNT] if full else -np.inf
+        first = np.flatnonzero(_starts(values, self.shift, exact_from))
+        ends = np.append(first[1:], values.size)
+        return np.vstack([values[first], values[ends - 1], ends - first, np.zeros(first.size)])
+
+    def extended(self, values: Floats, counts: Floats | None, censored: Mask | None) -> Self:
+        tally = self
+        for start in range(0, values.size, _SLICE):
+            part = slice(start, start + _SLICE)
+            if counts is None and censored is None:
+                rows = tally._binned(values[part])
+            else:
+                piece = values[part] + 0.0
+                weights = np.ones(piece.size) if counts is None else counts[part]
+                flags = 0 if censored is None else censored[part]
+                rows = np.vstack([piece, piece, weights, weights * flags])
+            tally = tally.merge(type(self)(rows, tally.shift))
+        return tally
+
+    def ranked(self) -> Ranked:
+        lows, highs, counts, censored = self.rows
+        some = censored > 0
+        bounds = None
+        if some.any():
+            bounds = Ranked(lows[some], highs[some], np.append(0, np.cumsum(censored[some])))
+        return Ranked(lows, highs, np.append(0, np.cumsum(counts)), bounds)

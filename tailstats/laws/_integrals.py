@@ -1,0 +1,113 @@
+"""Expected maxima and excesses of any law, by quadrature of its survival function."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from tailstats._base.arguments import at_least
+from tailstats._base.types import Elementwise, Floats
+
+# The quadrature is cut where the survival function crosses these, from 1 - 1e-15 to 1e-40.
+_SURVIVAL_LEVELS = special.expit(np.arange(34.5, -92.5, -0.25))
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)
+
+
+class HasSurvival(Protocol):
+    """Anything with a vectorised survival function, such as a frozen scipy.stats law."""
+
+    def sf(self, x: Any, /) -> Any: ...
+
+
+def _survival(law: HasSurvival, x: Floats) -> Floats:
+    with np.errstate(all="ignore"):  # the search visits both ends of the floats
+        return np.asarray(np.nan_to_num(law.sf(x)), dtype=float)
+
+
+def _crossings(law: HasSurvival, levels: Floats) -> Floats:
+    """Return the smallest x with ``sf(x) <= level``, by bisection on asinh(x)."""
+    low, high = np.full(levels.shape, -700.0), np.full(levels.shape, 700.0)
+    for _ in range(100):
+        middle = (low + high) / 2
+        beyond = _survival(law, np.sinh(middle)) <= levels
+        low, high = np.where(beyond, low, middle), np.where(beyond, middle, high)
+    return np.asarray(np.sinh(high))
+
+
+def _knots(law: HasSurvival) -> Floats:
+    """Return points between which the survival function is smooth and changes little."""
+    if (atoms := getattr(law, "atoms", None)) is not None:
+        return np.asarray(atoms)
+    if components := getattr(law, "components", None):  # a mixture bends where each one ends
+        return np.unique(np.concatenate([_knots(component) for component in components]))
+    crossings = _crossings(law, _SURVIVAL_LEVELS)
+    ends_of_plateaus = _crossings(law, _survival(law, crossings) * (1 - 1e-12))
+    return np.unique(np.concatenate([crossings, ends_of_plateaus[ends_of_plateaus < 1e300]]))
+
+
+def _rule(left: Floats, right: Floats) -> tuple[Floats, Floats]:
+    half = (right - left)[..., None] / 2
+    return left[..., None] + half * (1 + _NODES), half * _WEIGHTS
+
+
+def _remainder(law: HasSurvival, x: Floats) -> Floats:
+    """Integrate the survival function beyond `x`, so far out that it is a power or nothing."""
+    here, further = _survival(law, x), _survival(law, x + np.abs(x))
+    with np.errstate(all="ignore"):
+        alpha = np.log2(here / further)
+        return np.where(further > 0, np.where(alpha > 1 + 1e-9, x * here / (alpha - 1), np.inf), 0)
+
+
+def expected_maximum(law: HasSurvival, n: ArrayLike) -> Elementwise:
+    """The expected maximum of `n` independent draws from `law`; 12 digits if it is smooth.
+
+    Infinite where the tail index is at most 1. The law needs only a method ``sf``.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> print(f"{expected_maximum(stats.expon(), 3):.6f}")  # 1 + 1/2 + 1/3
+    1.833333
+    """
+    return expected_pooled_maximum([law], at_least("n", n, 1)[..., None])
+
+
+def expected_pooled_maximum(laws: Sequence[HasSurvival], counts: ArrayLike) -> Elementwise:
+    """The expected maximum of ``counts[..., k]`` independent draws from each ``laws[k]``."""
+    sizes = at_least("counts", counts, 0)
+    knots = np.unique(np.concatenate([_knots(law) for law in laws]))
+    if len(laws) > 1:  # the laws' knots interleave, so that a share of them is enough
+        knots = np.unique(np.append(knots[:: 1 + knots.size // 3000], knots[-1]))
+    x, weights = (part.ravel() for part in _rule(knots[:-1], knots[1:]))
+    log_cdfs = np.array([np.log1p(-np.minimum(_survival(law, x), 1 - 1e-16)) for law in laws])
+    remainders = np.array([_remainder(law, knots[-1]) for law in laws])
+    means = [
+        knots[0] - np.expm1(row @ log_cdfs) @ weights + row[row > 0] @ remainders[row > 0]
+        for row in sizes.reshape(-1, len(laws))
+    ]
+    return np.reshape(means, sizes.shape[:-1])[()]
+
+
+def expected_excess(law: HasSurvival, level: ArrayLike) -> Elementwise:
+    """``E[(X - level)+]``: by how much one more draw is expected to raise a record.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> print(f"{expected_excess(stats.pareto(2), 10):.6f}")
+    0.100000
+    """
+    levels = np.asarray(level, dtype=float)
+    knots = _knots(law)
+
+    def area(left: Floats, right: Floats) -> Floats:
+        x, weights = _rule(left, right)
+        return np.asarray((_survival(law, x) * weights).sum(axis=-1))
+
+    pieces = np.append(area(knots[:-1], knots[1:]), _remainder(law, knots[-1]))
+    beyond_knot = np.cumsum(pieces[::-1])[::-1]
+    following = np.minimum(np.searchsorted(knots, levels), knots.size - 1)
+    inside = area(levels, knots[following]) + beyond_knot[following]
+    return np.where(levels > knots[-1], _remainder(law, levels), inside)[()]

@@ -1,0 +1,90 @@
+"""Run independent tasks here, on this machine's cores, or on a Dask cluster."""
+
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import cache
+from multiprocessing import resource_tracker
+from typing import Any, TypeVar
+
+import joblib
+from threadpoolctl import ThreadpoolController
+from tqdm import tqdm
+
+__all__ = ["Workers"]
+
+Result = TypeVar("Result")
+_CONNECT_SECONDS = 10
+_thread_pools = cache(ThreadpoolController)
+
+
+def _call(function: Callable[..., Result], arguments: Sequence[Any]) -> Result:
+    # Threaded linear algebra adds in another order, and results must not depend on the machine.
+    with _thread_pools().limit(limits=1):
+        return function(*arguments)
+
+
+@contextmanager
+def _shielded_from_ctrl_c() -> Iterator[None]:
+    """Processes started here never see Ctrl-C: the parent stops them, without their tracebacks."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it later would lift the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where replications run. Each task has its own seed, so the numbers are the same anywhere.
+
+    Parameters
+    ----------
+    count : int
+        The number of local processes; -1 is one a core.
+    cluster : str, optional
+        The address of a Dask scheduler, to use instead. Its workers need this package.
+    progress : bool
+        Show a progress bar on standard error.
+    """
+
+    count: int = 1
+    cluster: str | None = None
+    progress: bool = False
+
+    def __post_init__(self) -> None:
+        if self.count < 1 and self.count != -1:
+            raise ValueError(f"workers must be at least 1, or -1 for all cores, not {self.count}")
+
+    def _on_cluster(
+        self, function: Callable[..., Result], tasks: Sequence[Any]
+    ) -> Iterator[Result]:
+        try:
+            from distributed import Client
+        except ImportError as error:
+            raise ValueError("a cluster needs Dask: install this package's extra 'dask'") from error
+        with Client(self.cluster, timeout=_CONNECT_SECONDS, set_as_default=False) as client:
+            futures = [client.submit(_call, function, tuple(task), pure=False) for task in tasks]
+            for future in futures:
+                yield future.result()
+
+    def _on_cores(self, function: Callable[..., Result], tasks: Sequence[Any]) -> Iterator[Result]:
+        count = self.count if len(tasks) > 1 else 1
+        with joblib.Parallel(count, return_as="generator", batch_size=1) as parallel:
+            with _shielded_from_ctrl_c() if count != 1 else nullcontext():
+                results = parallel(joblib.delayed(_call)(function, task) for task in tasks)
+            yield from results
+
+    def map(
+        self, function: Callable[..., Result], tasks: Sequence[Sequence[Any]], title: str = ""
+    ) -> list[Result]:
+        """Return ``function(*task)`` for each task, in order."""
+        run: Any = self._on_cores if self.cluster is None else self._on_cluster
+        with closing(run(function, tasks)) as results:
+            return list(tqdm(results, title, len(tasks), disable=not self.progress, unit="task"))

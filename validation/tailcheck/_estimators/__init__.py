@@ -1,0 +1,1 @@
+"""Checks of any estimator's intervals, and of those of tailstats."""

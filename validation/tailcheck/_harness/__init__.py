@@ -1,0 +1,1 @@
+"""What every check uses: verdicts, sampling, figures and the report."""

@@ -1,0 +1,97 @@
+"""The paper's Figure 1: regret against time, for ExtremeHunter and its two baselines."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tailcheck._harness.check import Check
+from tailcheck._harness.sampling import p_not_above_zero
+from tailstats.laws import Empirical
+from tailstats.workers import Workers
+
+if TYPE_CHECKING:
+    from extreme_bandits import Simulation
+
+_HUNTER, _UCB, _ASCENT = "ExtremeHunter", "UCB", "ThresholdAscent"
+_CLEAR = 3  # standard errors
+
+# What the paper reports, as (lower regret, higher regret, share of the horizon at which).
+_REPORTED = {
+    "exact-pareto": [(_HUNTER, _ASCENT, 1.0), (_UCB, _ASCENT, 1.0), (_UCB, _HUNTER, 0.1)],
+    "mostly-zero": [(_HUNTER, _ASCENT, 1.0), (_HUNTER, _UCB, 1.0), (_ASCENT, _UCB, 1.0)],
+}
+
+
+def _compare(result: "Simulation", better: str, worse: str, when: float) -> dict[str, Any]:
+    at = int(np.searchsorted(result.times, when * result.times[-1]))
+    percent = 100 / result.oracle[at]
+    (first, first_error), (second, second_error) = (
+        (percent * curve[at] for curve in result[name].regret) for name in (better, worse)
+    )
+    gap, error = second - first, float(np.hypot(first_error, second_error))
+    finding = (
+        "agrees" if gap > _CLEAR * error else "disagrees" if gap < -_CLEAR * error else "too close"
+    )
+    return (
+        {"the paper's order": f"{better} ahead of {worse}", "at t": int(result.times[at])}
+        | {"regret % of the first": first, "of the second": second, "error of the gap": error}
+        | {"our result": finding, "p": p_not_above_zero(-gap, error)}
+    )
+
+
+def figure1(
+    panel: str,
+    sources: Mapping[str, Any] | None = None,
+    *,
+    horizon: int = 10_000,
+    hunter: Callable[..., Any] | None = None,
+    runs: int = 1000,
+    seed: int = 0,
+    workers: Workers | None = None,
+) -> Check:
+    """Run one panel of Figure 1, and say where its order of policies agrees with the paper's.
+
+    `panel` is "exact-pareto" or "mostly-zero". With `sources`, a table of recorded series that
+    stands in for the paper's private network data, it is that table's name. The default `hunter`
+    is ExtremeHunter.
+    """
+    import extreme_bandits  # only the checks of policies need it
+
+    arms: Any
+    if sources is None:
+        if panel not in _REPORTED:
+            raise ValueError(
+                f"without sources, panel must be {' or '.join(_REPORTED)}, not {panel!r}"
+            )
+        arms, reported = extreme_bandits.problems.named(panel), _REPORTED[panel]
+    else:
+        series = {name: np.asarray(sources[name], dtype=float) for name in sources}
+        arms = {name: Empirical(values[~np.isnan(values)]) for name, values in series.items()}
+        reported = [(_HUNTER, _ASCENT, 1.0), (_HUNTER, _UCB, 1.0)]
+    policies = {
+        _HUNTER: hunter or extreme_bandits.ExtremeHunter,
+        _UCB: extreme_bandits.UCB,
+        _ASCENT: extreme_bandits.ThresholdAscent,
+    }
+    result = extreme_bandits.simulate(policies, arms, horizon, runs=runs, rng=seed, workers=workers)
+    rows = [_compare(result, *order) for order in reported]
+    shares = ", ".join(f"{name} {result.shares(name)[result.best_arm]:.0f}%" for name in policies)
+    check = Check(
+        f"Figure 1, {panel}",
+        "; ".join(row["the paper's order"] + f" at t = {row['at t']:,}" for row in rows) + ".",
+        f"{runs:,} runs of {horizon:,} steps on the same draws, with bands of two standard errors. "
+        f"The baselines have their published settings. Pulls on the best arm ({result.best_arm}): "
+        f'{shares}. Each order has a one-sided z test; "agrees" means {_CLEAR} standard errors.',
+        rows,
+        result.plot,
+        [row["p"] for row in rows],
+        seed=seed,
+    )
+    if sources is None:
+        return check
+    stand_in = " These data only stand in for the paper's, and are resampled independently."
+    return replace(
+        check, name=f"Figure 1, stand-in {panel}", method=check.method + stand_in, kind="comparison"
+    )

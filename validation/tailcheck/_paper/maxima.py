@@ -1,0 +1,149 @@
+"""Lemma 3: the law of the maximum against its Fréchet limit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import stats
+
+import tailstats
+from tailcheck._harness.check import Check, Floats
+from tailcheck._harness.figures import Lines
+from tailcheck._harness.sampling import log_slope, repeat
+from tailstats.laws import SecondOrderPareto
+from tailstats.workers import Workers
+
+Laws: TypeAlias = SecondOrderPareto | Sequence[SecondOrderPareto]
+SIZES = tuple(10**power for power in range(1, 10))
+_T_GRID = np.geomspace(1e-3, 500, 1500)  # t = T C x^(-alpha); exp(-t) underflows not far beyond
+_ROUNDING = 1e-13
+_RATE_TOLERANCE = 0.05
+
+
+def listed(laws: Laws) -> list[SecondOrderPareto]:
+    return [laws] if isinstance(laws, SecondOrderPareto) else list(laws)
+
+
+@dataclass(frozen=True)
+class Maximum:
+    """The exact law of the maximum of `size` draws."""
+
+    law: SecondOrderPareto
+    size: int
+
+    def log_cdf(self, x: Any) -> Any:
+        with np.errstate(divide="ignore"):
+            return self.size * np.log1p(-self.law.sf(x))
+
+    def sf(self, x: Any) -> Any:
+        return -np.expm1(self.log_cdf(x))
+
+    def isf(self, p: float) -> float:
+        return float(self.law.isf(-np.expm1(np.log1p(-p) / self.size)))
+
+    def level(self, t: Floats) -> Floats:
+        """The x at which the Fréchet limit is ``exp(-t)``."""
+        return np.asarray((self.size * self.law.C / t) ** (1 / self.law.alpha))
+
+    def gap(self, t: Floats) -> Floats:
+        """``|P(max <= x) - exp(-t)|``, without the cancellation of a plain difference."""
+        return np.asarray(np.exp(-t) * np.abs(np.expm1(self.log_cdf(self.level(t)) + t)))
+
+    def share_of_bound(self, t: Floats) -> float:
+        """The largest share of Lemma 3's bound that is used, where the lemma applies."""
+        t = t[self.level(t) >= tailstats.lemma3_threshold(self.size, self.law)]
+        bound = tailstats.lemma3_bound(self.level(t), self.size, self.law)
+        return float(np.max(self.gap(t) / (bound + _ROUNDING * t * np.exp(-t)), initial=0))
+
+
+def lemma3(laws: Laws, sizes: Sequence[int] = SIZES) -> Check:
+    """Check both forms of Lemma 3 against the exact law of the maximum.
+
+    `laws` is one `tailstats.laws.SecondOrderPareto`, or several.
+    """
+    rows: list[dict[str, Any]] = []
+    u = np.linspace(0.001, 0.999, 999)
+    for law, size in product(listed(laws), sizes):
+        maximum = Maximum(law, size)
+        rows.append(
+            {"law": law.name, "T": size, "B": float(tailstats.lemma3_threshold(size, law))}
+            | {"share used, first form": maximum.share_of_bound(_T_GRID)}
+            | {"second form": maximum.share_of_bound(-np.log(u))}
+        )
+    shares = [max(row["share used, first form"], row["second form"]) for row in rows]
+    return Check(
+        "Lemma 3, both forms",
+        "For x ≥ B and t = T C x^(-α), P(max ≤ x) is within M exp(-t) of exp(-t). The second form "
+        "says the same at u = exp(-t), for T ≥ log(1/u) B^α / C.",
+        "The exact law P(x)^T is compared with the bound at 1,500 values of t and 999 of u. The "
+        f"share of the bound that is used must be at most 1, allowing {_ROUNDING:g} for rounding.",
+        rows,
+        Lines(rows, "T", "share used, first form", marks={"the bound": 1}),
+        within_tolerance=all(share <= 1 for share in shares),
+    )
+
+
+def lemma3_rate(laws: Laws, sizes: Sequence[int] = SIZES[3:]) -> Check:
+    """Check that the maximum reaches its limit at least as fast as ``T^(-min(1, beta))``."""
+    rows: list[dict[str, Any]] = []
+    points = []
+    for law in listed(laws):
+        gaps = np.array([Maximum(law, size).gap(_T_GRID[_T_GRID < 30]).max() for size in sizes])
+        exact = gaps.max() < _ROUNDING
+        slope = -np.inf if exact else log_slope(sizes, np.maximum(gaps, _ROUNDING))[0]
+        rows.append({"law": law.name, "claimed": -min(1.0, law.beta), "slope": slope})
+        points += [
+            {"law": law.name, "T": size, "largest gap": gap}
+            for size, gap in zip(sizes, gaps, strict=True)
+            if not exact
+        ]
+    return Check(
+        "Lemma 3, rate of convergence",
+        "The largest gap between the law of the maximum and its limit shrinks like T^(-min(1, β)).",
+        f"The slope of log gap on log T may be at most {_RATE_TOLERANCE} slower than claimed. "
+        "A slope of -inf means that the limit is exact.",
+        rows,
+        Lines(points, "T", "largest gap", log_y=True),
+        within_tolerance=all(row["slope"] <= row["claimed"] + _RATE_TOLERANCE for row in rows),
+    )
+
+
+def _largest(x: Floats, _: Any) -> float:
+    return float(x.max())
+
+
+def lemma3_simulated(
+    laws: Laws,
+    sizes: Sequence[int] = (100, 1000, 10_000),
+    *,
+    runs: int = 2000,
+    seed: int = 0,
+    workers: Workers | None = None,
+) -> Check:
+    """Check simulated maxima against the exact law, and against Lemma 3's band."""
+    laws, rows = listed(laws), list[dict[str, Any]]()
+    found = repeat(_largest, laws, sizes, runs, seed, workers).reshape(-1, runs)
+    for (law, size), maxima in zip(product(laws, sizes), np.sort(found), strict=True):
+        maximum = Maximum(law, size)
+        x = maximum.level(_T_GRID)
+        distance = np.abs(np.searchsorted(maxima, x, side="right") / runs - np.exp(-_T_GRID))
+        applies = x >= tailstats.lemma3_threshold(size, law)
+        beyond = np.max(distance - tailstats.lemma3_bound(x, size, law), where=applies, initial=0)
+        exact = stats.kstest(1 - maximum.sf(maxima), "uniform")
+        rows.append(
+            {"law": law.name, "T": size, "distance to the limit": distance.max()}
+            | {"beyond the band": beyond, "p, band": min(1.0, 2 * np.exp(-2 * runs * beyond**2))}
+            | {"distance to the exact law": exact.statistic, "p, exact": exact.pvalue}
+        )
+    return Check(
+        "Lemma 3, simulated maxima",
+        "Maxima of real draws follow the exact law, and stay in Lemma 3's band about the limit.",
+        f"{runs:,} maxima a row. The exact law has a Kolmogorov-Smirnov test, and the band a test "
+        "by the Dvoretzky-Kiefer-Wolfowitz inequality.",
+        rows,
+        Lines(rows, "T", "distance to the limit", marks={"sampling noise": 1.36 / runs**0.5}),
+        [row[key] for row in rows for key in ("p, band", "p, exact")],
+        seed=seed,
+    )
