@@ -4,7 +4,7 @@ from tailstats import laws, online
 from tailstats._answers.questions import Estimate, Interval
 from tailstats._base.text import TextTable
 from tailstats._fitting.compare import Comparison, FitTable, compare, second_opinions
-from tailstats._fitting.fit import fit
+from tailstats._fitting.fit import fit, fit_histogram
 from tailstats._fitting.sketch import TailSketch
 from tailstats._models.classical.bare import carpentier_kim, hill
 from tailstats._paper.constant import estimate_c
@@ -39,6 +39,7 @@ __all__ = [
     "expected_maximum",
     "expected_pooled_maximum",
     "fit",
+    "fit_histogram",
     "frechet_expected_maximum",
     "hill",
     "laws",

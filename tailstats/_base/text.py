@@ -23,13 +23,15 @@ def plain_text(text: object) -> str:
 class TextTable:
     """Rows of values under a header. It prints as text, and shows as a table in a notebook.
 
-    Floats are written to about four digits, and everything else as plain text.
+    Floats are written to about four digits, and everything else as plain text. The sentences of
+    `lead` come before the table, and those of `remarks` after it.
     """
 
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     title: str = ""
     remarks: Sequence[str] = ()
+    lead: Sequence[str] = ()
 
     def _cells(self) -> list[list[str]]:
         def cell(value: object) -> str:
@@ -47,8 +49,11 @@ class TextTable:
             "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
             for row in cells
         ]
-        remarks = [textwrap.fill(plain_text(r), 96, subsequent_indent="  ") for r in self.remarks]
-        blocks = plain_text(self.title), "\n".join(lines), "\n".join(remarks)
+        lead, remarks = (
+            "\n".join(textwrap.fill(plain_text(one), 96, subsequent_indent="  ") for one in texts)
+            for texts in (self.lead, self.remarks)
+        )
+        blocks = plain_text(self.title), lead, "\n".join(lines), remarks
         return "\n\n".join(block for block in blocks if block)
 
     def html(self) -> str:
@@ -60,7 +65,8 @@ class TextTable:
         header, *rows = self._cells()
         body = "".join(f"<tr>{tagged('td', row)}</tr>" for row in rows)
         head = f"{tagged('caption', [self.title])}<thead><tr>{tagged('th', header)}</tr></thead>"
-        return f"<table>{head}<tbody>{body}</tbody></table>{tagged('p', self.remarks)}"
+        table = f"<table>{head}<tbody>{body}</tbody></table>"
+        return f"{tagged('p', self.lead)}{table}{tagged('p', self.remarks)}"
 
     def to_dicts(self) -> list[dict[str, object]]:
         """One dict a row, as `pandas.DataFrame` takes them."""

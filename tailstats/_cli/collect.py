@@ -30,6 +30,7 @@ class Selection:
     by: str | None
     weights: str | None
     censored: str | None
+    missing: Sequence[float]
 
     def columns_in(self, table: Table) -> list[str]:
         taken = self.by, self.weights, self.censored
@@ -109,7 +110,10 @@ class Collector:
                 name = column if group is None else group
                 if group is not None and len(self._columns) > 1:
                     name = f"{column}, {group}"
-                chunk = {"x": batch.numbers[column][rows], **extras}
+                values = batch.numbers[column][rows]
+                if selection.missing:
+                    values = np.where(np.isin(values, selection.missing), np.nan, values)
+                chunk = {"x": values, **extras}
                 self.samples.setdefault(name, Sample(self._tail)).chunks.append(chunk)
                 self._size += chunk["x"].size * len(chunk)
             if len(self.samples) > MOST_SAMPLES:

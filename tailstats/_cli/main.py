@@ -70,6 +70,10 @@ def _show(
 @click.option("--by", help="Fit each group of this column, and compare them.")
 @click.option("--weights", help="A column that counts how often each value was seen.")
 @click.option("--censored", help="A column that is true or 1 where a value is a lower bound.")
+@click.option(
+    "--missing", type=float, multiple=True, help="A code for no value; it can be repeated."
+)
+@click.option("--bounds", type=float, nargs=2, help="Limits that no value can pass; inf for none.")
 @click.option("--tail", type=click.Choice(["right", "left", "both"]), default="right")
 @click.option("--confidence-level", type=float, default=0.95, show_default=True)
 @click.option("--independent", is_flag=True, help="The order of the rows is not time.")
@@ -97,6 +101,9 @@ def fit(
     from tailstats._cli.collect import Collector, Selection, expand
 
     selection = Selection(**{name: options.pop(name) for name in Selection.__dataclass_fields__})
+    place = {name: options[name] for name in ("k", "threshold")}
+    if second_opinions and options["method"] == "average":
+        options |= dict.fromkeys(place)  # they are meant for the other methods
     Options(**{name: options[name] for name in Options.__dataclass_fields__})  # fail before reading
     collector = Collector(selection, tail)
     collector.read(expand(files), reading)
@@ -112,7 +119,6 @@ def fit(
         raise ValueError(failures[0])
     opinions = None
     if second_opinions:
-        place = {name: options[name] for name in ("k", "threshold", "b")}
         opinions = tailstats.second_opinions(*fits.values(), **place)
     _show(fits, failures, collector.notes, opinions, as_json)
     if plot:

@@ -16,6 +16,7 @@ _FEWEST_BLOCKS = 16
 _DETECTION_LEVEL = 3e-5  # a few dozen tests are made, so about 1 independent sample in 300 trips it
 _USE_LEVEL = 0.01
 _SORTED_SHARE = 0.9
+_BURSTS_COUNTED = 10
 
 _Times = NDArray[np.int64]
 
@@ -33,7 +34,7 @@ class Clustering:
     extremal_index: float = 1.0
     log_extremal_index_sd: float = 0.0
     looks_sorted: bool = False
-    rough_size: float = 1.0
+    burst_size: float = 1.0
 
     @property
     def found(self) -> bool:
@@ -135,13 +136,20 @@ def _factors(times: _Times, tests: list[_Dispersion]) -> tuple[float, float]:
     return count, max([count**0.75, tight, *(test.of_scores for test in clear)])
 
 
-def _rough_size(timeline: Timeline) -> float:
-    """The size of a large cluster, as a power of two that rarely depends on the order of merges."""
-    times = timeline.times
-    if times.size > timeline.size // 8:
-        times = times[timeline.peaks > np.sort(timeline.peaks)[-(timeline.size // 8)]]
-    clusters = 1 + np.count_nonzero(np.diff(times) > timeline.size / max(times.size, 1))
-    return float(2 ** np.ceil(np.log2(max(times.size / clusters, 1))))
+def _burst_size(timeline: Timeline) -> float:
+    """The size of the burst that a typical high value is in, at the level that ten bursts reach.
+
+    One that touches an end of the series is left out, since sorting or a drift makes just that.
+    """
+    order = np.argsort(-timeline.peaks, kind="stable")[: timeline.size // 8]
+    # Independent bursts come this close together about one time in ten.
+    count, reach = _BURSTS_COUNTED, timeline.size / _BURSTS_COUNTED**2
+    while True:
+        times = np.concatenate([[0], np.sort(timeline.times[order[:count]]), [timeline.size]])
+        sizes = np.bincount(np.cumsum(np.diff(times, prepend=0) > reach))[1:-1]
+        if sizes.size >= _BURSTS_COUNTED or count >= order.size:
+            return float(sizes @ sizes / sizes.sum()) if sizes.size else 1.0
+        count = int(count * 1.3)
 
 
 def measure_clustering(timeline: Timeline) -> Clustering:
@@ -172,5 +180,11 @@ def measure_clustering(timeline: Timeline) -> Clustering:
     index = max(_extremal_index(times), 1 / counts[high])
     spread = 1.5 * np.sqrt((1 - index) / (index * times.size))
     return Clustering(
-        ranks, counts, shapes, index, float(spread), looks_sorted, _rough_size(timeline)
+        ranks,
+        counts,
+        shapes,
+        index,
+        float(spread),
+        looks_sorted,
+        1.0 if looks_sorted else _burst_size(timeline),
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tailstats._base.types import Floats
-from tailstats._sample.hazard import EVENTS_PER_BIN, Hazard, cut, pool_size, upper_part
+from tailstats._sample.hazard import Hazard, pool_size
 from tailstats._sample.ranked import Ranked
 
 _TOP_LEVELS = 30
@@ -15,11 +15,10 @@ def _typical(ratios: Floats) -> float:
 
 def _roughness(hazard: Hazard, pool: float) -> float:
     """How much noisier neighbouring bins are than independent values would make them."""
-    tail = upper_part(hazard, pool)
-    tail = tail[int(np.searchsorted(-tail.ranks, -4000)) :]  # curvature shows in larger bins
+    tail = hazard.from_rank(min(0.7 * pool, 4000))  # curvature shows in larger bins
     if tail.ranks.size < 30:
         return 1.0
-    bins = cut(tail, 80, np.full(tail.ranks.size, EVENTS_PER_BIN))
+    bins = tail.cut(80, 3.4)
     steps = np.diff(bins.t)
     widths = np.diff(np.log(bins.levels) if bins.levels[0] > 0 else bins.levels)
     log_rates = np.log(np.maximum(widths, np.finfo(float).tiny) / steps)

@@ -8,7 +8,6 @@ import numpy as np
 
 from tailstats._answers.questions import Estimate, summarise_draws
 from tailstats._base.text import TextTable, format_number
-from tailstats._base.types import Floats
 from tailstats._fitting.fit import fit
 from tailstats._fitting.options import METHOD_NAMES, Options
 from tailstats._fitting.pipeline import fit_prepared
@@ -57,13 +56,10 @@ class FitTable(Mapping[Hashable, TailFit]):
 class Comparison(FitTable):
     """Fits of independent samples, and how sure it is that one tail is heavier than another."""
 
-    def _xi_draws(self, name: Hashable) -> Floats:
-        return np.sort(np.concatenate([curves.tail.xi for curves in self[name].curves]))
-
     def difference(self, first: Hashable, second: Hashable) -> Estimate:
         """The xi of `first` minus that of `second`, with its interval."""
         stride = DRAW_COUNT // 500
-        one, other = (self._xi_draws(name)[stride // 2 :: stride] for name in (first, second))
+        one, other = (self[name].xi_draws()[stride // 2 :: stride] for name in (first, second))
         level = self[first].confidence_level
         _, low, high = summarise_draws(np.subtract.outer(one, other), level)
         value = self[first].xi - self[second].xi
@@ -71,7 +67,7 @@ class Comparison(FitTable):
 
     def probability_heavier(self, first: Hashable, second: Hashable) -> float:
         """The probability that `first` has the larger xi, counting a tie as a half."""
-        one, other = self._xi_draws(first), self._xi_draws(second)
+        one, other = self[first].xi_draws(), self[second].xi_draws()
         below = np.searchsorted(other, one, "left") + np.searchsorted(other, one, "right")
         return float(below.mean() / (2 * other.size))
 
@@ -138,13 +134,15 @@ def second_opinions(
     A method that cannot use the data is named under the table, with its reason.
     """
     first = x if isinstance(x, TailFit) else fit(x, **options)
+    b = options.get("b", first.b)
+    posterior = first.posterior if b == first.b else None
     fits: dict[Hashable, TailFit] = {}
     remarks = []
     for method in METHOD_NAMES:
         place = (None, None) if method == "average" else (k, threshold)
-        chosen = Options(first.confidence_level, method, options.get("b"), *place)
+        chosen = Options(first.confidence_level, method, b, *place)
         try:
-            fits[method] = fit_prepared(first.prepared, chosen, first.tail)
+            fits[method] = fit_prepared(first.prepared, chosen, first.tail, posterior)
         except ValueError as error:
             remarks.append(f"No {method} fit: {error}.")
     notes = dict.fromkeys(note for result in fits.values() for note in result.notes)

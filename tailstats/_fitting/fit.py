@@ -1,26 +1,31 @@
-"""The front door: fit the tail of a sample."""
+"""The front doors: fit the tail of a sample, or of a histogram."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
-from tailstats._diagnostics.prepared import PreparedSample
+from tailstats._diagnostics.prepare import prepare
 from tailstats._fitting.options import Options
 from tailstats._fitting.pipeline import fit_prepared
 from tailstats._report.result import TailFit
-from tailstats._sample.observations import NanPolicy, Observations, Tail, check_reading, observe
+from tailstats._sample.buckets import read_histogram
+from tailstats._sample.observations import (
+    NanPolicy,
+    Observations,
+    Tail,
+    check_reading,
+    observe,
+    oriented_bounds,
+)
 from tailstats._sample.ranked import Ranked
 from tailstats._sample.timeline import Timeline
 
 
-def _gather(data: Observations, independent: bool) -> PreparedSample:
-    ordered = data.counts is None and not independent
-    timeline = Timeline().extended(data.values) if ordered else None
+def _ranked(data: Observations) -> Ranked:
     censored = None
     if data.censored is not None and data.censored.any():
         counts = None if data.counts is None else data.counts[data.censored]
         censored = Ranked.of(data.values[data.censored], counts)
-    sample = replace(Ranked.of(data.values, data.counts), censored=censored)
-    return PreparedSample.gather(sample, timeline, data.omitted)
+    return replace(Ranked.of(data.values, data.counts, data.importance), censored=censored)
 
 
 def fit(
@@ -29,7 +34,10 @@ def fit(
     confidence_level: float = 0.95,
     tail: Tail = "right",
     weights: Any = None,
+    sample_weights: Any = None,
     censored: Any = None,
+    missing: Any = None,
+    bounds: tuple[float | None, float | None] | None = None,
     nan_policy: NanPolicy = "raise",
     independent: bool = False,
     method: str = "average",
@@ -37,7 +45,7 @@ def fit(
     k: int | None = None,
     threshold: float | None = None,
 ) -> TailFit:
-    """Estimate how heavy the tail of `x` is, with intervals that allow for bias.
+    """Fit the tail of `x`: its shape, its index, and how far it reaches.
 
     Ties, zeros, signs, a cap and serial dependence are noticed and dealt with. The result does not
     depend on the unit of `x`, and the same call always gives the same result.
@@ -53,16 +61,23 @@ def fit(
         "left" fits -x, and "both" fits abs(x).
     weights : array_like, optional
         How many times each value was seen.
+    sample_weights : array_like, optional
+        Survey or importance weights: how much of the population each value stands for. Only their
+        ratios matter.
     censored : array_like of bool, optional
         True where the real value lies further out in the tail than the recorded one.
+    missing : sequence of float, optional
+        Codes that stand for no value, such as ``[-9999]``. They are left out.
+    bounds : (low, high), optional
+        Limits that no value can pass; None is no limit. No answer goes beyond them.
     nan_policy : {"raise", "omit"}
         What to do about NaN and missing values. Masked values are always left out.
     independent : bool
         Skip the check for serial dependence, where the order of `x` is not time.
     method : {"average", "carpentier-kim", "hill", "corrected-hill", "moment", "gpd"}
-        The default averages over tail models. The others fit one model above one threshold.
+        The default averages over families of tails. The others fit one model above one threshold.
     b : float, optional
-        A lower bound on the second-order parameter beta: the tail is assumed to reach its limit
+        A lower bound on the second-order parameter beta: a power law is assumed to reach its limit
         at least as fast as ``P(X > x)^b``. The default method takes 1/3. The others use
         ``n^(2b/(2b+1))`` values if it is given, and Lepski's rule if not.
     k, threshold : int or float, optional
@@ -71,7 +86,8 @@ def fit(
     Raises
     ------
     ValueError
-        If the values are not finite numbers, or are too few or too alike to show a tail.
+        If the values are not finite numbers, or are too few or too alike to show a tail, or
+        if a pile of them lies far from all others, as a code or a timeout does.
 
     Examples
     --------
@@ -84,10 +100,55 @@ def fit(
     """
     options = Options(confidence_level, method, b, k, threshold)
     check_reading(tail, nan_policy)
+    ends = oriented_bounds(bounds, tail)
     if hasattr(x, "__dask_graph__"):
         from tailstats._fitting.on_dask import sketch_on_workers
 
-        prepared = sketch_on_workers(x, weights, censored, tail, nan_policy)._gather(independent)
-    else:
-        prepared = _gather(observe(x, weights, censored, tail, nan_policy), independent)
-    return fit_prepared(prepared, options, tail)
+        if sample_weights is not None:
+            raise ValueError("sample_weights need the data in memory, since a sketch holds counts")
+        sketch = sketch_on_workers(x, weights, censored, missing, tail, nan_policy)
+        return sketch.fit(independent=independent, bounds=bounds, **asdict(options))
+    data = observe(
+        x,
+        tail,
+        nan_policy,
+        weights=weights,
+        censored=censored,
+        sample_weights=sample_weights,
+        missing=missing,
+    )
+    # The order is taken first, since ranking sorts the values in place.
+    timeline = Timeline().extended(data.values) if weights is None and not independent else None
+    return fit_prepared(prepare(_ranked(data), timeline, data.omitted, tail, ends), options, tail)
+
+
+def fit_histogram(
+    edges: Any,
+    counts: Any,
+    *,
+    cumulative: bool = False,
+    confidence_level: float = 0.95,
+    b: float | None = None,
+) -> TailFit:
+    """Fit values that are known only to a bucket, as Prometheus and HdrHistogram keep them.
+
+    Parameters
+    ----------
+    edges : array_like
+        Rising, and one more than `counts`. The last may be infinite.
+    counts : array_like
+        How many values lie above each edge, and at or below the next.
+    cumulative : bool
+        The counts are running totals, as those of Prometheus are.
+    confidence_level, b
+        As in `fit`.
+
+    Examples
+    --------
+    >>> edges = [0, 0.1, 0.25, 0.5, 1, 2.5, float("inf")]
+    >>> result = fit_histogram(edges, [5200, 8900, 9750, 9950, 9995, 10_000], cumulative=True)
+    >>> print(f"{result.survival(0.5).value:.3f}")
+    0.025
+    """
+    options = Options(confidence_level, "average", b, None, None)
+    return fit_prepared(prepare(read_histogram(edges, counts, cumulative)), options, "right")

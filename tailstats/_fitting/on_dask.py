@@ -11,9 +11,11 @@ from tailstats._sample.observations import NanPolicy, Tail
 _FAN_IN = 8
 
 
-def _sketch(x: Any, weights: Any, censored: Any, tail: Tail, nan_policy: NanPolicy) -> TailSketch:
+def _sketch(
+    x: Any, weights: Any, censored: Any, missing: Any, tail: Tail, nan_policy: NanPolicy
+) -> TailSketch:
     sketch = TailSketch(tail=tail, nan_policy=nan_policy)
-    sketch.update(x, weights=weights, censored=censored)
+    sketch.update(x, weights=weights, censored=censored, missing=missing)
     return sketch
 
 
@@ -30,10 +32,12 @@ def _parts(name: str, column: Any, x: Any) -> list[Any]:
 
 
 def sketch_on_workers(
-    x: Any, weights: Any, censored: Any, tail: Tail, nan_policy: NanPolicy
+    x: Any, weights: Any, censored: Any, missing: Any, tail: Tail, nan_policy: NanPolicy
 ) -> TailSketch:
     columns = _parts("x", x, x), _parts("weights", weights, x), _parts("censored", censored, x)
-    level = [delayed(_sketch)(*part, tail, nan_policy) for part in zip(*columns, strict=True)]
+    level = [
+        delayed(_sketch)(*part, missing, tail, nan_policy) for part in zip(*columns, strict=True)
+    ]
     while len(level) > 1:
         level = [delayed(_merge)(level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)]
     whole: TailSketch = level[0].compute()

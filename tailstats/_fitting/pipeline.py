@@ -1,73 +1,62 @@
 """From a prepared sample to a result."""
 
-from tailstats._answers.questions import Interval, Verdict
+from contextlib import suppress
+
+from tailstats._answers.questions import Interval
 from tailstats._diagnostics.prepared import PreparedSample
 from tailstats._fitting.options import Options
 from tailstats._models.classical import METHODS
-from tailstats._models.default.average import default_fit
-from tailstats._models.default.forms import DEFAULT_B
-from tailstats._models.default.outliers import far_tail
+from tailstats._models.default.constants import DEFAULT_B
+from tailstats._models.default.posterior import Posterior
 from tailstats._models.extrapolation import TailModel
 from tailstats._report.result import TailFit
 from tailstats._sample.observations import Tail
 
-_NOT_HEAVY_BELOW = 0.1
+
+def _default_if_possible(prepared: PreparedSample, b: float | None) -> Posterior | None:
+    """The default method's fit, or None where it has too little to go on."""
+    with suppress(ValueError):
+        return Posterior(prepared, b or DEFAULT_B)
+    return None
 
 
-def _verdict(interval: Interval) -> Verdict:
-    if interval.low > 0:
-        return "heavy"
-    return "not heavy" if interval.high < _NOT_HEAVY_BELOW else "inconclusive"
-
-
-def _interval(options: Options, xi: float, *models: TailModel) -> Interval:
-    outside = (1 - options.confidence_level) / 2
-    return Interval(
-        min(xi, *(float(model.xi_quantile(outside)) for model in models)),
-        max(xi, *(float(model.xi_quantile(1 - outside)) for model in models)),
-    )
-
-
-def fit_prepared(prepared: PreparedSample, options: Options, tail: Tail) -> TailFit:
-    b = DEFAULT_B if options.b is None else options.b
-    xi, threshold, averages = default_fit(prepared, b)
-    k = prepared.sample.count_above(threshold)
-    models: tuple[TailModel, ...] = averages
-    notes = prepared.notes
-    if far := far_tail(prepared):
-        models += (far,)
-        notes += (
-            "The largest few values lie far beyond the tail of the rest: check that they are "
-            "real. Estimates mostly describe the rest, and intervals allow for both.",
-        )
-    interval = _interval(options, xi, *models)
-    verdict = _verdict(interval)
-
-    if options.method != "average":
+def fit_prepared(
+    prepared: PreparedSample, options: Options, tail: Tail, posterior: Posterior | None = None
+) -> TailFit:
+    """`posterior` is the default method's, if it is already at hand."""
+    models: tuple[TailModel, ...]
+    notes, k, given = prepared.notes, options.k, options.threshold
+    if options.method == "average":
+        posterior = posterior or Posterior(prepared, options.b or DEFAULT_B)
+        models, xi, threshold = (posterior,), posterior.xi, posterior.bins.base
+        used = prepared.sample.count_above(threshold)
+    else:
         method = METHODS[options.method](prepared)
-        if options.k is None and options.threshold is None:
+        if k is None and given is None:
+            posterior = posterior or Posterior(prepared, options.b or DEFAULT_B)
             classical = method.choose(options.b)
-            models = (classical, *models)
+            models = classical, posterior
             notes += ("Intervals span the default method's too, to allow for threshold bias.",)
         else:
-            given = options.threshold or 0.0
-            classical = method.at_threshold(given) if options.k is None else method.at_k(options.k)
-            models = (classical,)
+            classical = method.at_threshold(given or 0.0) if k is None else method.at_k(k)
+            models, posterior = (classical,), posterior or _default_if_possible(prepared, options.b)
             notes += ("Intervals assume that the model is exact above the given threshold.",)
-        xi, (threshold, k, _) = float(classical.xi), classical.place
-        interval = _interval(options, xi, *models)
+        xi, (threshold, used, _) = classical.xi, classical.place
 
+    outside = (1 - options.confidence_level) / 2
+    ends = [xi, *(model.xi_quantile(level) for model in models for level in (outside, 1 - outside))]
     return TailFit(
-        xi=xi,
-        xi_interval=interval,
-        verdict=verdict,
+        xi=float(xi),
+        xi_interval=Interval(float(min(ends)), float(max(ends))),
         n=round(prepared.sample.size),
         threshold=float(threshold),
-        k=round(k),
+        k=round(used),
         method=options.method,
         tail=tail,
         confidence_level=options.confidence_level,
         notes=notes,
+        b=options.b,
         prepared=prepared,
+        posterior=posterior,
         _models=models,
     )

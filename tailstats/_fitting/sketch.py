@@ -8,12 +8,19 @@ from typing import Any, Self
 import numpy as np
 
 from tailstats._base.output import write_atomically
-from tailstats._diagnostics.prepared import PreparedSample
+from tailstats._diagnostics.prepare import prepare
 from tailstats._fitting.options import Options
 from tailstats._fitting.pipeline import fit_prepared
 from tailstats._report.result import TailFit
 from tailstats._sample import sketch_format
-from tailstats._sample.observations import LARGEST_VALUE, NanPolicy, Tail, check_reading, observe
+from tailstats._sample.observations import (
+    LARGEST_VALUE,
+    NanPolicy,
+    Tail,
+    check_reading,
+    observe,
+    oriented_bounds,
+)
 from tailstats._sample.sketch_format import Contents
 
 _BUFFER_SIZE = 4_096
@@ -48,8 +55,12 @@ class TailSketch:
         self._contents = Contents()
         self._waiting = array("d")
 
-    def _absorb(self, x: Any, weights: Any = None, censored: Any = None) -> None:
-        data = observe(x, weights, censored, self.tail, self.nan_policy)
+    def _absorb(
+        self, x: Any, weights: Any = None, censored: Any = None, missing: Any = None
+    ) -> None:
+        data = observe(
+            x, self.tail, self.nan_policy, weights=weights, censored=censored, missing=missing
+        )
         tally, timeline, omitted = self._contents
         self._contents = Contents(
             tally.extended(data.values, data.counts, data.censored),
@@ -63,9 +74,11 @@ class TailSketch:
             self._waiting = array("d")
         return self._contents
 
-    def update(self, x: Any, *, weights: Any = None, censored: Any = None) -> None:
+    def update(
+        self, x: Any, *, weights: Any = None, censored: Any = None, missing: Any = None
+    ) -> None:
         """Add one value or a chunk, in time order. A chunk that is refused changes nothing."""
-        plain = weights is None and censored is None
+        plain = weights is None and censored is None and missing is None
         if plain and type(x) in (float, int, np.float64) and abs(x) <= LARGEST_VALUE:
             self._waiting.append(x)
             if len(self._waiting) >= _BUFFER_SIZE:
@@ -74,7 +87,7 @@ class TailSketch:
         self._settled()
         if np.ndim(x) == 0:
             x, weights, censored = (v if v is None else [v] for v in (x, weights, censored))
-        self._absorb(x, weights, censored)
+        self._absorb(x, weights, censored, missing)
 
     def merge(self, other: "TailSketch") -> Self:
         """Return a new sketch of both streams, and leave these two as they are."""
@@ -96,15 +109,11 @@ class TailSketch:
         """The number of values seen."""
         return int(self._contents.tally.rows[2].sum()) + len(self._waiting)
 
-    def _gather(self, independent: bool) -> PreparedSample:
-        tally, timeline, omitted = self._settled()
-        ordered = not independent and timeline.size == self.n  # counts come with no order
-        return PreparedSample.gather(tally.ranked(), timeline if ordered else None, omitted)
-
     def fit(
         self,
         *,
         confidence_level: float = 0.95,
+        bounds: tuple[float | None, float | None] | None = None,
         independent: bool = False,
         method: str = "average",
         b: float | None = None,
@@ -113,7 +122,10 @@ class TailSketch:
     ) -> TailFit:
         """Fit what has been seen so far. The arguments are those of `tailstats.fit`."""
         options = Options(confidence_level, method, b, k, threshold)
-        return fit_prepared(self._gather(independent), options, self.tail)
+        ends, (tally, timeline, omitted) = oriented_bounds(bounds, self.tail), self._settled()
+        ordered = not independent and timeline.size == self.n  # counts come with no order
+        prepared = prepare(tally.ranked(), timeline if ordered else None, omitted, self.tail, ends)
+        return fit_prepared(prepared, options, self.tail)
 
     def to_bytes(self) -> bytes:
         """Serialise the sketch, with a format version that later releases will read."""

@@ -96,14 +96,12 @@ def stability(fit: FittedTail, ax: Axes | None) -> Axes:
 def qq(fit: FittedTail, ax: Axes | None) -> Axes:
     ax = _panel(ax, "QQ plot of the largest values", "fitted quantile", "observed")
     levels, t = _points(fit)
-    curves, noise = fit.curves[0], np.random.default_rng(0)
     # Below the anchor the fit is the sample itself, so there is nothing to compare.
-    shown = np.flatnonzero(t >= min(curves.tail.anchor_t, t[-1]))
+    shown = np.flatnonzero(t >= min(fit.curves[0].anchor_t, t[-1]))
     shown = shown[np.unique(np.geomspace(1, shown.size, 80).round().astype(int) * -1)]
     levels, t = levels[shown], t[shown]
     fitted = np.minimum(fit.return_level(np.exp(t)).value, _FARTHEST_DRAWN)
-    scatter = noise.standard_normal((curves.tail.xi.size, 1)) * fit.prepared.t_spread(t)
-    draws = curves.tail.level(np.maximum(t + scatter - curves.tail.anchor_t, 0))
+    draws = np.minimum(fit.curves[0].order_statistics(t), _FARTHEST_DRAWN)
     _, low, high = np.array([summarise_draws(d, fit.confidence_level) for d in draws.T]).T
     label = f"{100 * fit.confidence_level:g}% of samples"
     ax.fill_between(fitted, low, high, color=_FIT, alpha=0.2, lw=0, label=label)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class TailFit(FittedTail):
-    """A fitted tail, ``P(X > x) ≈ C x^(-alpha)``. Make one with `fit`; print it for a summary.
+    """A fitted tail. Make one with `fit`; print it for a summary.
 
     Answers are about x for the right tail, -x for the left tail and abs(x) for both. Each takes
     a number or an array, and its interval says how well the answer is known.
@@ -19,10 +19,8 @@ class TailFit(FittedTail):
     Attributes
     ----------
     xi, xi_interval : float, Interval
-        The extreme value index, 1/alpha. Zero for exponential-type tails, negative if bounded.
-    verdict : {"heavy", "not heavy", "inconclusive"}
-        "heavy" if the default method's interval for xi lies above 0, and "not heavy" if it reaches
-        0 and lies below 0.1. It is the default method's, since Hill's estimate is always positive.
+        The extreme value index, 1/alpha, of the power law below any cut-off. Where the data speak
+        against a power law its interval reaches 0, and it is negative if the tail is bounded.
     n : int
         The number of values, zeros and negatives included.
     threshold, k : float, int

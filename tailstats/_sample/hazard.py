@@ -1,124 +1,119 @@
 """The empirical cumulative hazard ``t = -log P(X > x)``, at a few hundred levels.
 
-This is all that the default method reads, so ties, counts and censoring are dealt with here once.
+This is all that the default method reads, so ties, buckets, weights and censoring are dealt with
+here once. The equation numbers are those of docs/mathematics.md.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from tailstats._base.types import Floats
+from tailstats._base.types import Elementwise, Floats, Mask
 from tailstats._sample.ranked import Ranked
 
-MINIMUM_SIZE = 30
-_SHARE_USED = 0.7
 _KNOT_RATIO = 1.02
-_BIN_RATIO = 1.25
-_BIN_COUNT = (8, 40)
-EVENTS_PER_BIN = 3.4
 
 
 @dataclass(frozen=True)
 class Hazard:
-    """Ascending levels with their rank, and the cumulative hazard, its variance and its events."""
+    """Ascending levels with their rank, and the cumulative hazard, its variance and its events.
+
+    `slack` is how far the last level may be from the largest value, which may lie in a cell.
+    """
 
     levels: Floats
     ranks: Floats
     t: Floats
     variance: Floats
     events: Floats
+    slack: Floats
 
     def __getitem__(self, knots: slice | list[int]) -> "Hazard":
-        columns = (self.levels, self.ranks, self.t, self.variance, self.events)
+        columns = (self.levels, self.ranks, self.t, self.variance, self.events, self.slack)
         return Hazard(*(column[knots] for column in columns))
+
+    def cut(self, count: int, fewest_events: float) -> "Hazard":
+        """Keep the knots that make about `count` bins, with geometrically growing counts."""
+        depth = np.log(self.ranks[0] / self.ranks)
+        nearest = np.interp(np.linspace(depth[-1], 0, count + 1), depth, np.arange(depth.size))
+        kept, events = [depth.size - 1], self.events.tolist()
+        for knot in nearest.round().astype(int).tolist():
+            if events[kept[-1]] - events[knot] >= fewest_events:
+                kept.append(knot)
+        return self[kept[::-1]]
+
+    def from_rank(self, rank: float) -> "Hazard":
+        # The smallest value has no lower edge to measure from.
+        return self[max(1, int(np.searchsorted(-self.ranks, -rank))) :]
 
 
 def pool_size(sample: Ranked) -> float:
-    """Count the values that can belong to the tail: the positive ones, unless they are rare."""
-    positives = float(sample.count_above(0.0))
-    negatives = sample.size - float(sample.count_at_least(0.0))
-    if negatives == 0 or positives >= max(MINIMUM_SIZE, negatives / 10):
-        return positives
-    return sample.size
+    """Count the values that can belong to the tail: all, or the positive ones if zeros heap up."""
+    positives, zeros = float(sample.count_above(0.0)), float(sample.count_at(0.0))
+    return positives if positives and zeros >= sample.size - positives - zeros else sample.size
 
 
-def _geometric_ranks(top: float) -> Floats:
-    return np.geomspace(1, top, int(np.log(top) / np.log(_KNOT_RATIO)) + 2)
-
-
-def empirical_hazard(sample: Ranked) -> Hazard:
-    """Estimate the cumulative hazard at order statistics, and at the lower edges of ties.
-
-    The k-th largest of n values lies at ``t = digamma(n + 1) - digamma(k)`` on average, with
-    variance ``trigamma(k) - trigamma(n + 1)``. Censored values leave without adding hazard.
-    """
-    from_top = _geometric_ranks(sample.size)
+def _knots(sample: Ranked) -> tuple[Floats, Floats, Floats, Mask]:
+    """Return recorded values, the levels and ranks that stand for them, and which are cells."""
+    from_top = np.geomspace(1, sample.size, int(np.log(sample.size) / np.log(_KNOT_RATIO)) + 2)
     wanted = np.concatenate([from_top, sample.size + 1 - from_top[::4]])
     values = np.unique(sample.largest(wanted))
     at_least, distinct = np.unique(sample.count_at_least(values), return_index=True)
     values, at_least = values[distinct][::-1], at_least[::-1]
-    tied = at_least - sample.count_above(values) > 1
-    levels = np.where(tied, sample.lower_edge(values), values)
+    cell = sample.in_cell(values)
+    levels = np.where(cell, sample.lower_edge(values), values)
     levels[0] = values[0]
+    if sample.censored is not None and sample.censored.count_at(values[-1]) and values.size > 2:
+        # A limit far above the rest is as exact as they are, and has no cell as wide as its gap.
+        levels[-1] = max(levels[-1], values[-1] - (values[-2] - values[-3]) / 2)
     # Cells can overlap where many values differ only by rounding error.
     rising = np.append(True, levels[1:] > np.maximum.accumulate(levels)[:-1])
-    values, levels, tied = values[rising], levels[rising], tied[rising]
-    ranks = at_least[rising] + tied / 2
+    return values[rising], levels[rising], (at_least + cell / 2)[rising], cell[rising]
+
+
+def _weighted_steps(sample: Ranked, ranks: Floats) -> tuple[Floats, Floats]:
+    """Equation (2): the hazard between falling `ranks` and its variance, under sampling weights."""
+    assert sample.importance is not None
+    counts = (
+        np.ones(sample.values.size) if sample.cumulative is None else np.diff(sample.cumulative)
+    )
+    counts, weights = counts[::-1], sample.importance[::-1]
+    above, mass, squares = (np.append(0, np.cumsum(counts * weights**power)) for power in (0, 1, 2))
+    # Half of a value's own weight lies beyond it.
+    beyond, squared = (np.interp(ranks - 0.5, above, total) for total in (mass, squares))
+    beyond[0], squared[0] = mass[-1] * (1 + 0.5 / sample.size), squares[-1]
+    return -np.diff(np.log(beyond)), -np.diff(squared) / beyond[:-1] / beyond[1:]
+
+
+def empirical_hazard(sample: Ranked) -> Hazard:
+    """Equation (1), at order statistics and at the lower edges of cells.
+
+    Censored values leave without adding hazard.
+    """
+    values, levels, ranks, cell = _knots(sample)
+    censored, slack = sample.censored, np.zeros(levels.size)
+    waiting: Elementwise = np.zeros(levels.size)
+    if censored is not None:
+        waiting = np.where(cell, censored.count_at_least(values), censored.count_above(values))
+    if cell[-1] and values[-1] > levels[-1] and not waiting[-1]:
+        # That nothing lies above the top cell is evidence too: the maximum is put in its middle.
+        slack = np.append(slack, values[-1] - levels[-1])
+        levels, ranks, waiting = (
+            np.append(levels, values[-1]),
+            np.append(ranks, 1),
+            np.append(waiting, 0),
+        )
 
     before = np.append(sample.size + 1, ranks[:-1])
-    passed = events = before - ranks
-    if (censored := sample.censored) is not None:
-        waiting = np.where(tied, censored.count_at_least(values), censored.count_above(values))
-        events = np.maximum(passed + np.diff(waiting, prepend=censored.size), 0)
-    observed = events / passed
-    t = np.cumsum(observed * (special.digamma(before) - special.digamma(ranks)))
-    variance = np.cumsum(observed * (special.zeta(2, ranks) - special.zeta(2, before)))
-    return Hazard(levels, ranks, t, variance, np.cumsum(events))
-
-
-def upper_part(hazard: Hazard, pool: float) -> Hazard:
-    # The smallest value has no lower edge to measure from.
-    return hazard[max(1, int(np.searchsorted(-hazard.ranks, -_SHARE_USED * pool))) :]
-
-
-def cut(tail: Hazard, count: int, fewest_events: Floats) -> Hazard:
-    """Keep the knots that cut `tail` into about `count` bins of geometrically growing counts."""
-    depth = np.log(tail.ranks[0] / tail.ranks)
-    nearest = np.interp(np.linspace(depth[-1], 0, count + 1), depth, np.arange(depth.size))
-    kept = [depth.size - 1]
-    for knot in nearest.round().astype(int).tolist():
-        if tail.events[kept[-1]] - tail.events[knot] >= fewest_events[knot]:
-            kept.append(knot)
-    return tail[kept[::-1]]
-
-
-def _below_top_clusters(tail: Hazard, cluster: Floats) -> Hazard:
-    """Leave out the last few clusters, whose narrow inner spacings would pass for an end point."""
-    last = max(2, int(np.argmax(np.append(tail.ranks < 3 * (cluster - 1), True))) - 1)
-    if last == tail.ranks.size - 1:
-        return tail
-    knots = [int(np.clip(np.searchsorted(tail.t, tail.t[last] - 2), 1, last - 1)), last, -1]
-    rise_below, rise_above = np.diff(np.log(tail.levels[knots] - tail.levels[0]))
-    run_below, run_above = np.diff(tail.t[knots])
-    # Wide spacings are real evidence, whatever the clusters.
-    return tail if rise_above * run_below > 2 * rise_below * run_above else tail[: last + 1]
-
-
-def tail_bins(hazard: Hazard, pool: float, cluster_size: Callable[[Floats], Floats]) -> Hazard:
-    """Cut the top of the pool into bins, each worth a few independent values if it can be."""
-    tail = upper_part(hazard, pool)
-    if tail.ranks.size > 2:
-        count = int(
-            np.clip(np.log(tail.ranks[0] / tail.ranks[-1]) / np.log(_BIN_RATIO), *_BIN_COUNT)
-        )
-        for share in (1, 0.25, 0):
-            cluster = np.maximum(share * cluster_size(tail.ranks), 1)
-            bins = cut(_below_top_clusters(tail, cluster), count, EVENTS_PER_BIN * cluster)
-            if bins.ranks.size > (3 if share else 2):
-                return bins
-    raise ValueError(
-        "too few distinct uncensored values in the tail: it needs at least three levels above "
-        "the smallest value, with four or more values between each and the next"
+    passed = before - ranks
+    events = np.maximum(
+        passed + np.diff(waiting, prepend=0 if censored is None else censored.size), 0
     )
+    if sample.importance is None:
+        steps = special.digamma(before) - special.digamma(ranks)
+        variances = special.zeta(2, ranks) - special.zeta(2, before)
+    else:
+        steps, variances = _weighted_steps(sample, np.append(before, ranks[-1]))
+    t, variance = (np.cumsum(events / passed * step) for step in (steps, variances))
+    return Hazard(levels, ranks, t, variance, np.cumsum(events), slack)

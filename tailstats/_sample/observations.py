@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from tailstats._base.arguments import at_least
 from tailstats._base.types import Floats, Mask
 
 Tail: TypeAlias = Literal["right", "left", "both"]
@@ -23,6 +24,7 @@ class Observations:
     values: Floats
     counts: Floats | None
     censored: Mask | None
+    importance: Floats | None
     omitted: int
 
 
@@ -36,7 +38,7 @@ def check_reading(tail: Tail, nan_policy: NanPolicy) -> None:
     check_choice("nan_policy", nan_policy, ("raise", "omit"))
 
 
-def _column(name: str, data: Any, kinds: str) -> Floats:
+def column(name: str, data: Any, kinds: str = "iufO") -> Floats:
     """Copy `data` into a vector of floats, with NaN for what is missing or masked."""
     array = np.asarray(data)
     if array.ndim == 2 and array.shape[1] == 1:
@@ -59,22 +61,32 @@ def _column(name: str, data: Any, kinds: str) -> Floats:
 
 
 def _companion(name: str, data: Any, present: Mask) -> Floats:
-    values = _column(name, data, "biufO")
+    values = column(name, data, "biufO")
     if values.size != present.size:
         raise ValueError(f"{name} has {values.size:,} entries, but x has {present.size:,}")
     return values[present]
 
 
-def _counts(weights: Any, present: Mask) -> Floats:
-    counts = _companion("weights", weights, present)
+def checked_counts(name: str, counts: Floats, remedy: str = "") -> Floats:
     valid = (counts >= 0) & (counts == np.floor(counts))
     if not valid.all():
         raise ValueError(
-            f"weights are counts: they must be whole numbers from 0 up, not {counts[~valid][0]:g}"
+            f"{name} say how often values were seen: they must be whole numbers from 0 up, "
+            f"not {counts[~valid][0]:g}{remedy}"
         )
     if counts.sum() > LARGEST_COUNT:
-        raise ValueError(f"weights may add up to {LARGEST_COUNT:g} at most, not {counts.sum():g}")
+        raise ValueError(f"{name} may add up to {LARGEST_COUNT:g} at most, not {counts.sum():g}")
     return counts
+
+
+def _counts(weights: Any, present: Mask) -> Floats:
+    remedy = "; for survey or importance weights, use sample_weights="
+    return checked_counts("weights", _companion("weights", weights, present), remedy)
+
+
+def _importance(sample_weights: Any, present: Mask) -> Floats:
+    weights = at_least("sample_weights", _companion("sample_weights", sample_weights, present), 0)
+    return np.asarray(weights / (weights.max(initial=0) or 1))
 
 
 def _flags(censored: Any, present: Mask) -> Mask:
@@ -96,25 +108,66 @@ def _check_magnitude(values: Floats) -> None:
     )
 
 
-def observe(x: Any, weights: Any, censored: Any, tail: Tail, nan_policy: NanPolicy) -> Observations:
-    values = _column("x", x, "iufO")
-    missing = np.isnan(values)
-    omitted = int(np.count_nonzero(missing))
-    unexplained = omitted - (np.count_nonzero(x.mask) if np.ma.isMaskedArray(x) else 0)
-    if unexplained and nan_policy == "raise":
+def missing_codes(missing: Any) -> Floats:
+    return column("missing", [] if missing is None else np.ravel(missing))
+
+
+def _coded(x: Any, values: Floats, codes: Floats) -> Mask:
+    # In single precision, a code such as -999.9 is stored as the nearest float32.
+    single = np.asarray(x).dtype == np.float32
+    return np.isin(values, codes.astype(np.float32) if single else codes)
+
+
+def observe(
+    x: Any,
+    tail: Tail,
+    nan_policy: NanPolicy,
+    *,
+    weights: Any = None,
+    censored: Any = None,
+    sample_weights: Any = None,
+    missing: Any = None,
+) -> Observations:
+    values, codes = column("x", x), missing_codes(missing)
+    absent = np.isnan(values)
+    masked = np.count_nonzero(x.mask) if np.ma.isMaskedArray(x) else 0
+    unexplained = np.count_nonzero(absent) - masked
+    if unexplained and nan_policy == "raise" and not np.isnan(codes).any():
         raise ValueError(
             f"x holds {unexplained:,} NaN or missing value(s); "
             "remove them, or pass nan_policy='omit' to leave them out"
         )
-    present = np.logical_not(missing, out=missing)
+    if codes.size:
+        absent |= _coded(x, values, codes)
+    omitted = int(np.count_nonzero(absent))
+    present = np.logical_not(absent, out=absent)
     counts = None if weights is None else _counts(weights, present)
     flags = None if censored is None else _flags(censored, present)
-    if omitted:
-        values = values[present]
-    if counts is not None:
-        seen = counts > 0
-        values, counts, flags = values[seen], counts[seen], None if flags is None else flags[seen]
+    importance = None if sample_weights is None else _importance(sample_weights, present)
+    columns: list[Any] = [values[present] if omitted else values, counts, flags, importance]
+    if weighings := [one > 0 for one in (counts, importance) if one is not None]:
+        seen = np.logical_and.reduce(weighings)
+        columns = [one if one is None else one[seen] for one in columns]
+    values, counts, flags, importance = columns
     _check_magnitude(values)
     if tail != "right":
         (np.negative if tail == "left" else np.abs)(values, out=values)
-    return Observations(values, counts, flags, omitted)
+    return Observations(values, counts, flags, importance, omitted)
+
+
+def oriented_bounds(bounds: Any, tail: Tail) -> tuple[float, float]:
+    """Return `bounds` as the tail of interest sees them. None is no bound, on either side."""
+    if bounds is None:
+        return -np.inf, np.inf
+    if np.shape(bounds) != (2,):
+        raise ValueError(f"bounds must be a pair (low, high), not {bounds!r}")
+    given = [
+        default if end is None else end
+        for end, default in zip(bounds, (-np.inf, np.inf), strict=True)
+    ]
+    low, high = (float(column("bounds", [end])[0]) for end in given)
+    if not low < high:
+        raise ValueError(f"bounds must be a pair (low, high) with low < high, not {bounds!r}")
+    if tail == "both":
+        return max(low, -high, 0), max(-low, high)
+    return (low, high) if tail == "right" else (-high, -low)

@@ -1,7 +1,7 @@
 """A sample in order of size, whether it came as raw values, as counts or from a sketch."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,23 +18,29 @@ class Ranked:
 
     An entry covers ``values[i]`` to ``highs[i]``, which differ only in a sketch's bins.
     ``cumulative[i]`` counts the values before entry i, and is None where each entry is one value.
-    `censored` holds those of the values that are only lower bounds.
+    `censored` holds those of the values that are only lower bounds, and ``importance[i]`` is the
+    sampling weight of each of entry i's values.
     """
 
     values: Floats
     highs: Floats
     cumulative: Floats | None = None
     censored: "Ranked | None" = None
+    importance: Floats | None = None
+    is_histogram: ClassVar[bool] = False
 
     @classmethod
-    def of(cls, x: Floats, counts: Floats | None = None) -> Self:
+    def of(cls, x: Floats, counts: Floats | None = None, importance: Floats | None = None) -> Self:
         """Rank values or (value, count) pairs. To save memory, bare values are sorted in place."""
-        if counts is None:
+        if counts is None and importance is None:
             x.sort()
             return cls(x, x)
         order = np.argsort(x)
         values = x[order]
-        return cls(values, values, np.append(0.0, np.cumsum(counts[order])))
+        cumulative = None if counts is None else np.append(0.0, np.cumsum(counts[order]))
+        return cls(
+            values, values, cumulative, None, None if importance is None else importance[order]
+        )
 
     @property
     def size(self) -> float:
@@ -68,6 +74,17 @@ class Ranked:
         if self.cumulative is None:
             return self.values[below.astype(np.intp)]
         return self.values[np.searchsorted(self.cumulative, below, side="right") - 1]
+
+    def level_at_rank(self, rank: Elementwise, doubt: Elementwise) -> Elementwise:
+        """The level that answers give for a rank. `doubt`, a normal score, matters in buckets."""
+        return self.largest(rank)
+
+    def rank_at_level(self, x: Floats, doubt: Elementwise) -> Elementwise:
+        return self.count_above(x) + 0.5
+
+    def in_cell(self, x: Floats) -> Elementwise:
+        """Whether each recorded value `x` stands for a range, as tied and binned values do."""
+        return self.count_at(x) > 1
 
     def lower_edge(self, x: Floats) -> Floats:
         """Return where the rounding cell of each recorded value `x` is taken to begin."""

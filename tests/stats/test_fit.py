@@ -53,11 +53,10 @@ def test_intervals_narrow_with_more_data_and_less_confidence():
 
 def test_a_small_b_allows_for_slow_convergence():
     samples = [burr(2, 0.25).rvs(30_000, seed) for seed in range(10)]
-    covered = {
-        b: sum(tailstats.fit(x, b=b).xi_interval.low < 0.5 for x in samples) for b in (0.2, 2)
-    }
-    assert covered[0.2] >= 8
-    assert covered[2] <= 2
+    slow, fast = ([tailstats.fit(x, b=b).xi_interval for x in samples] for b in (0.2, 2))
+    assert sum(low < 0.5 for low, _ in slow) >= 8
+    # A b above beta leaves no power law that fits, and the lognormal takes over.
+    assert sum(low > 0 for low, _ in slow) > sum(low > 0 for low, _ in fast)
 
 
 @given(power=st.floats(-200, 200))

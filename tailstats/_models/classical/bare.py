@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from tailstats._base.arguments import finite_vector, positive
 from tailstats._base.types import Elementwise
+from tailstats._diagnostics.prepare import prepare
 from tailstats._diagnostics.prepared import PreparedSample
 from tailstats._models.classical.count_ratio import CountRatioMethod
 from tailstats._models.classical.hill import HillMethod
@@ -13,7 +14,7 @@ from tailstats._sample.ranked import Ranked
 
 
 def _prepared(x: ArrayLike) -> PreparedSample:
-    return PreparedSample.gather(Ranked.of(finite_vector("x", x).copy()), None, 0)
+    return prepare(Ranked.of(finite_vector("x", x).copy()))
 
 
 def hill(x: ArrayLike, k: ArrayLike | None = None) -> Elementwise:

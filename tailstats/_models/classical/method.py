@@ -9,7 +9,7 @@ from scipy import special
 
 from tailstats._base.types import Elementwise, Floats
 from tailstats._diagnostics.prepared import PreparedSample
-from tailstats._models.extrapolation import EVEN_LEVELS, Extrapolation, even_normals
+from tailstats._models.extrapolation import EVEN_LEVELS, Extrapolation, PowerLaw, even_normals
 from tailstats._paper.tail_index import hill_from_logs, tail_count
 from tailstats._sample.hazard import Hazard, pool_size
 
@@ -63,6 +63,7 @@ class ThresholdFit:
     scale: float = np.nan
     log_scale_sd: float = np.nan
     correlation: float = np.nan
+    margins: ClassVar[tuple[float, float]] = 1, 1
 
     def xi_quantile(self, level: Elementwise) -> Elementwise:
         return self.xi + self.xi_sd * special.ndtri(level)
@@ -72,24 +73,35 @@ class ThresholdFit:
         noise = self.correlation * shared + np.sqrt(1 - self.correlation**2) * own
         return np.asarray(self.scale * np.exp(self.log_scale_sd * noise))
 
-    def extrapolate(self) -> Extrapolation:
-        return Extrapolation.generalised_pareto(
-            self.place.threshold, self.place.t, self.xi_quantile(EVEN_LEVELS), self._scale_draws()
+    @property
+    def anchor_t(self) -> float:
+        return self.place.t
+
+    def power_law(self) -> PowerLaw:
+        xi = self.xi_quantile(EVEN_LEVELS)
+        heavy = xi > 0
+        return PowerLaw(
+            xi[heavy], (self._scale_draws() / xi)[heavy], np.full(heavy.sum(), self.place.t)
+        )
+
+    def extrapolate(self, nodes: Floats) -> Extrapolation:
+        xi, scale = self.xi_quantile(EVEN_LEVELS), self._scale_draws()
+        anchor, anchor_t = np.full(xi.size, self.place.threshold), np.full(xi.size, self.place.t)
+        return Extrapolation(
+            anchor, anchor_t, xi / scale, np.outer(scale, np.ones(nodes.size - 1)), xi
         )
 
 
 @dataclass(frozen=True)
 class ParetoFit(ThresholdFit):
-    """A pure power of ``x - origin``. For Hill's estimate this Gamma interval is exact."""
-
-    origin: float = 0.0
+    """A pure power of x. For Hill's estimate this Gamma interval is exact."""
 
     def xi_quantile(self, level: Elementwise) -> Elementwise:
         shape = (self.xi / self.xi_sd) ** 2
         return shape * self.xi / special.gammainccinv(shape, level)
 
     def _scale_draws(self) -> Floats:
-        return np.asarray((self.place.threshold - self.origin) * self.xi_quantile(EVEN_LEVELS))
+        return np.asarray(self.place.threshold * self.xi_quantile(EVEN_LEVELS))
 
 
 def lepski_choice(estimates: Floats, errors: Floats, size: float) -> int:
@@ -115,6 +127,10 @@ class ThresholdMethod(ABC):
             raise ValueError(
                 f"{self.name} cannot use censored or capped values; "
                 "the default method, 'hill' and 'gpd' can"
+            )
+        if prepared.sample.importance is not None or prepared.sample.is_histogram:
+            raise ValueError(
+                f"{self.name} cannot use sample_weights or buckets; the default method can"
             )
         self.prepared = prepared
 

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import optimize
 
+from tailstats._base.types import Floats
 from tailstats._models.classical.method import Exceedances, ThresholdFit, ThresholdMethod
 
 
@@ -68,5 +69,17 @@ class LikelihoodMethod(ThresholdMethod):
         bounds = grid[max(best - 1, 0)], grid[min(best + 1, grid.size - 1)]
         tau = optimize.minimize_scalar(lambda tau: profile(tau)[0], bounds=bounds).x
         _, xi, scale = profile(tau)
+        if censored.size and xi > -0.5:
+            # The closed form does not hold under censoring, so use the observed information.
+            def information(values: Floats, counts: Floats) -> Floats:
+                z = values * span / scale
+                scores = np.array([z, np.ones(z.size)]) / (1 + xi * z)
+                return np.asarray(scores * counts @ scores.T)
+
+            total = information(excesses, above.counts) - information(
+                censored, above.censored_counts
+            )
+            (of_xi, between), (_, of_scale) = events * np.linalg.inv(total + 1e-9 * np.eye(2))
+            return _with_errors(above, float(xi), float(scale), (of_xi, of_scale, between))
         regular = 1 + max(xi, -0.5)  # the usual asymptotics end at xi = -1/2
         return _with_errors(above, float(xi), float(scale), (regular**2, 2 * regular, -regular))

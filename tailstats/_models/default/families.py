@@ -1,180 +1,170 @@
-"""The tail models that the default method averages over, and the evidence for each.
+"""The families of tails. Each is a Gaussian prior on g(t), the log of the rate of z: equation (6).
 
-Every model says that ``z = log(1 + theta y) / theta`` grows with the cumulative hazard t at the
-rate ``sigma exp(f(u))``, where y is the excess over the lowest bin and f is one of the forms.
-That is a generalised Pareto tail with ``xi = theta sigma``, and a departure from it. Three
-families differ in theta: a pure power of x, a free location, and an exponential-type tail.
-Given theta the model is linear and Gaussian in the log rates, so it integrates in closed form.
+To add a family, write a function that returns its forms, and list it in `families`.
 """
 
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
-from scipy.linalg import lapack
 
-from tailstats._base.types import Elementwise, Floats
-from tailstats._models.default.forms import Forms, drifting_forms, vanishing_forms
-from tailstats._models.default.prior import xi_density
-from tailstats._sample.hazard import Hazard
-from tailstats._sample.ranked import Ranked
+from tailstats._base.types import Floats
+from tailstats._models.default import constants
 
-_GRID = np.linspace(0, 1, 15)
-_TAU_RANGE = (-30.0, 650.0)
-_WIDEST_RANGE = 1e250
+POWER_LAW, CUT_OFF = "power law", "cut-off power law"
 
 
-class Components(NamedTuple):
-    """One entry for each form and value of theta, with log sigma normal inside it."""
+class Span(NamedTuple):
+    """The hazards `t` at which a prior is wanted, the ends of the data, and the user's b."""
 
-    form: Elementwise
-    log_evidence: Floats
-    theta: Floats
-    log_sigma: Floats
-    log_sigma_sd: Floats
-    xi_step: Floats
-
-    @property
-    def xi(self) -> Floats:
-        return np.asarray(self.theta * np.exp(self.log_sigma))
-
-    def on_normal_scale(self) -> tuple[Floats, Floats]:
-        """Return the mean and spread of asinh(10 xi), in which an entry is close to normal."""
-        spread = np.hypot(self.xi * self.log_sigma_sd, self.xi_step / 3)
-        return np.arcsinh(10 * self.xi), spread / np.hypot(self.xi, 0.1)
+    t: Floats
+    first: float
+    last: float
+    b: float
 
 
-class LogRates:
-    """The log of dz/dt in each bin, which is log-gamma about its true value."""
+class Form(NamedTuple):
+    """g has a free level, plus one of the equally likely `trends`, plus noise of this covariance.
 
-    def __init__(self, bins: Hazard, sample: Ranked, dispersion: Elementwise) -> None:
-        self.base = float(bins.levels[0])
-        self.span = float(sample.values[-1]) - self.base
-        finest = min(np.diff(bins.levels).min(), self.base if self.base > 0 else np.inf)
-        if self.span / _WIDEST_RANGE > finest:
-            raise ValueError(
-                "the tail spans more than 250 powers of ten; fit the logarithms of the values"
-            )
-        self.half_cell = float(sample.largest(np.floor(bins.ranks[0]))) - self.base
-        self.excess = (bins.levels - self.base) / self.span
-        self.widths = np.diff(bins.levels) / self.span
-        steps = np.diff(bins.t)
-        events = steps**2 / np.diff(bins.variance)
-        shape = np.maximum(events / dispersion, np.minimum(events, 2))
-        self.variance = special.zeta(2, shape) * shape * dispersion / events + 1e-10
-        self._offset = np.log(steps) + special.digamma(shape) - np.log(shape)
-        self.t = bins.t - bins.t[0]
-        # A bin's rate is an average over t, so the share at its middle in t stands for it.
-        self.u = np.exp(-(self.t[:-1] + self.t[1:]) / 2)
+    `roughness` is the spread of a further error in each bin. `cuts` holds each trend's hazard at
+    its cut-off.
+    """
 
-    def at(self, theta: Floats) -> tuple[Floats, Floats]:
-        """Return the log rates and the log Jacobian from the levels to them, for each theta."""
-        stretch = 1 + theta[..., None] * self.excess
-        linear = self.widths / stretch[..., :-1]
-        growth = theta[..., None] * linear
-        growth[growth == 0] = 1e-300
-        log_widths = np.log(linear * (np.log1p(growth) / growth))
-        return log_widths - self._offset, -(log_widths + np.log(stretch[..., 1:])).sum(axis=-1)
+    weight: float
+    trends: Floats
+    covariance: Floats
+    roughness: float = 0.0
+    cuts: Floats | None = None
 
 
-class _Regressions:
-    """Generalised least squares for log sigma under each form."""
+class Family(NamedTuple):
+    """A kind of tail. Its xi is ``sign exp(level)``, and the origin is above the data if it is -1.
 
-    def __init__(self, rates: LogRates, forms: Forms) -> None:
-        self.rates = rates
-        roots = np.linalg.cholesky(forms.covariances + np.diag(rates.variance))
-        # Inverting the triangles is several times as fast as inverting the covariances.
-        self.whitening = np.array([lapack.dtrtri(root.T)[0] for root in roots])
-        row_sums = self.whitening @ self.whitening.sum(axis=1)[..., None]
-        information = row_sums.sum(axis=1)
-        self.weights = row_sums / information[:, None]
-        self.sd = information**-0.5
-        half_log_det = np.log(np.linalg.diagonal(roots)).sum(axis=1, keepdims=True)
-        self.constant = np.log(self.sd) - half_log_det
+    `origin` holds the centre, spread and natural share of `Origins.log_prior`. The weight is
+    multiplied by `second_odds` above a joint. With a far origin, the tail is of `kind_if_far`.
+    """
 
-    def at(self, theta: Floats) -> tuple[Floats, Floats]:
-        """Return log sigma and the log evidence, as forms by values of theta."""
-        log_rates, jacobian = self.rates.at(theta)
-        log_sigma = log_rates @ self.weights
-        residual = (log_rates - log_sigma) @ self.whitening
-        misfit = np.einsum("fgi,fgi->fg", residual, residual)
-        return log_sigma[..., 0], self.constant + jacobian - misfit / 2
-
-    def components(
-        self, theta: Floats, log_sigma: Floats, log_evidence: Floats, xi_step: Elementwise = 0.0
-    ) -> Components:
-        form = np.arange(self.sd.size)[:, None]
-        columns = np.broadcast_arrays(form, log_evidence, theta, log_sigma, self.sd, xi_step)
-        return Components(*(column.ravel() for column in columns))
+    kind: str
+    weight: float
+    sign: int
+    origin: tuple[float, float, float]
+    forms: Callable[[Span], list[Form]]
+    second_odds: float = 1.0
+    kind_if_far: str | None = None
 
 
-def _log_xi_prior(theta: Floats, log_sigma: Floats) -> Floats:
-    return np.log(xi_density(theta * np.exp(log_sigma)))
+def _multiples(curve: Floats) -> Floats:
+    """The covariance of a standard normal multiple of the curve."""
+    return np.outer(curve, curve)
 
 
-def _power_family(regressions: _Regressions) -> Components:
-    rates = regressions.rates
-    # Tied values may have been rounded up, to the nearest, or down, which moves the origin.
-    bases = np.unique(rates.base + rates.half_cell * np.array([-1, 0, 1]))
-    theta = rates.span / bases[bases > 0]
-    log_sigma, evidence = regressions.at(theta)
-    prior = _log_xi_prior(theta, log_sigma) + np.log(theta / theta.size) + log_sigma
-    return regressions.components(theta, log_sigma, evidence + prior)
+def _series(span: Span, beta: float) -> Floats:
+    """Departures that die out as ``P(X > x)^beta``: a power series with normal coefficients."""
+    orders = np.arange(1, 5)
+    terms = np.exp(-beta * np.outer(span.t - span.first, orders)) / orders
+    return terms @ terms.T
 
 
-def _exponential_family(regressions: _Regressions) -> Components:
-    return regressions.components(np.zeros(1), *regressions.at(np.zeros(1)))
+def _walk(span: Span) -> Floats:
+    """A random walk in t, which goes on beyond the data."""
+    steps = np.minimum(span.t, span.last + constants.WALK_REACH)
+    return np.asarray(np.minimum.outer(steps, steps))
 
 
-def _shifted_family(regressions: _Regressions) -> Components:
-    """Integrate over ``tau = log(1 + theta)``, on a grid that closes in on each form's peak."""
-
-    def evaluate(tau: Floats) -> tuple[Floats, Floats]:
-        log_sigma, evidence = regressions.at(np.expm1(tau))
-        return log_sigma, evidence + _log_xi_prior(np.expm1(tau), log_sigma) + log_sigma + tau
-
-    rates = regressions.rates
-    reach = 4 * rates.t[-1] + 8 - 2 * np.log(rates.excess[1])
-    first, last = np.arcsinh([_TAU_RANGE[0], min(reach, _TAU_RANGE[1])])
-    tau = np.sinh(np.linspace(first, last, 40))
-    evidence = evaluate(tau)[1]
-    tau = np.broadcast_to(tau, evidence.shape)
-    rows = np.arange(len(tau))
-    for _ in range(12):
-        plausible = evidence > evidence.max(axis=1, keepdims=True) - 7
-        end = tau.shape[1] - 1
-        low = tau[rows, np.maximum(plausible.argmax(axis=1) - 1, 0)]
-        high = tau[rows, np.minimum(end - plausible[:, ::-1].argmax(axis=1) + 1, end)]
-        tau = low[:, None] + (high - low)[:, None] * _GRID
-        log_sigma, evidence = evaluate(tau)
-        peak = evidence.max(axis=1, keepdims=True)
-        resolved = (evidence > peak - 7).sum(axis=1) >= 6
-        hopeless = (peak[:, 0] < peak.max() - 50) & ((evidence > peak - 7).sum(axis=1) >= 2)
-        if (resolved | hopeless).all():
-            break
-    theta = np.expm1(tau)
-    xi_step = np.abs(np.gradient(theta * np.exp(log_sigma), axis=1))
-    return regressions.components(
-        theta, log_sigma, evidence + np.log(tau[:, 1:2] - tau[:, :1]), xi_step
-    )
+def _paces(span: Span, betas: tuple[float, ...], share: float) -> Iterator[tuple[float, float]]:
+    """Yield each pace, which is at least b, and its part of `share`."""
+    weights = np.minimum(betas, 1) ** constants.SLOWNESS_PENALTY
+    yield from zip(np.maximum(betas, span.b), share * weights / weights.sum(), strict=True)
 
 
-def family_forms(rates: LogRates, u: Floats, b: float) -> dict[str, Forms]:
-    """Return each family's forms at the shares `u`."""
-    edges = np.exp(-rates.t)
-    vanishing = vanishing_forms(u, edges, b)
-    forms = {"shifted": vanishing, "exponential": drifting_forms(u, edges)}
-    return forms | {"power": vanishing} if rates.base > 0 else forms
+def _power_law(span: Span) -> list[Form]:
+    """g settles to log xi, at least as fast as ``P(X > x)^b`` falls."""
+    flat, shares = np.zeros((1, span.t.size)), constants.POWER_SHARES
+    forms = [Form(shares["exact"], flat, _multiples(flat[0]))]
+    for beta, share in _paces(span, (span.b, *constants.BETAS), shares["close"]):
+        # A law that reaches down to its origin makes g steepen so; for Burr's it is exact.
+        steepening = -np.log1p(-np.exp(-beta * span.t))
+        covariance = constants.CLOSE_SD**2 * (_series(span, beta) + _multiples(steepening))
+        forms.append(Form(share, np.vstack([flat, steepening]), covariance))
+    for beta, share in _paces(span, (1.5 * span.b, 1, 2), shares["far"]):
+        forms.append(Form(share, flat, _series(span, beta)))
+    # Real power laws wander. The walk runs both ways from the top of the data, where xi is read.
+    away = np.minimum(span.t - span.last, constants.WALK_REACH)
+    walk = np.minimum.outer(abs(away), abs(away)) * (np.outer(away, away) > 0)
+    covariance = _series(span, max(span.b, 1)) + constants.WANDERING_SD**2 * walk
+    return [*forms, Form(shares["wandering"], flat, covariance, constants.ROUGHNESS / 2)]
 
 
-def fit_families(rates: LogRates, b: float) -> dict[str, tuple[Forms, Components]]:
-    """Fit every model, before any prior weight is given to families or groups."""
-    forms = family_forms(rates, rates.u, b)
-    vanishing = _Regressions(rates, forms["shifted"])
-    components = {
-        "shifted": _shifted_family(vanishing),
-        "exponential": _exponential_family(_Regressions(rates, forms["exponential"])),
-    }
-    if "power" in forms:
-        components["power"] = _power_family(vanishing)
-    return {family: (forms[family], part) for family, part in components.items()}
+def _cut_off(span: Span) -> list[Form]:
+    """A power law that is truncated, or multiplied by ``exp(-(x / cutoff)^alpha)``."""
+    first = min(span.first + constants.SHORTEST_POWER_LAW, span.last)
+    cuts = np.linspace(first, span.last, constants.CUT_COUNT)
+    past = span.t - cuts[:, None]
+    trends = np.vstack([-np.logaddexp(0, past), -np.log1p(special.wrightomega(past))])
+    series, walk = _series(span, max(span.b, 1)), constants.SMOOTH_WALK_SD**2 * _walk(span)
+    return [
+        Form(0.5, trends, constants.CLOSE_SD**2 / 4 * series + walk, 0, np.tile(cuts, 2)),
+        Form(0.5, trends, series + 4 * walk, constants.ROUGHNESS, np.tile(cuts, 2)),
+    ]
+
+
+def _lightening(taus: tuple[float, ...], span: Span) -> list[Form]:
+    """``g = -tau log t``, followed closely as by a textbook law, or loosely as by real data."""
+    log_t, walk = np.log(span.t), _walk(span)
+    trend, tilt = -np.outer(taus, log_t), constants.TAU_SD**2 * _multiples(log_t)
+    forms = [Form(constants.SMOOTH_SHARE, trend, tilt + constants.SMOOTH_WALK_SD**2 * walk)]
+    for size in constants.WALK_RATIO ** np.array([-1, 0, 1]):
+        covariance = tilt + (size * constants.WALK_SD) ** 2 * walk
+        share = (1 - constants.SMOOTH_SHARE) / 3
+        forms.append(Form(share, trend, covariance, size**0.5 * constants.ROUGHNESS))
+    return forms
+
+
+def lightening_origin() -> tuple[float, float, float]:
+    return constants.ORIGIN_DISTANCE, constants.ORIGIN_SD, constants.ZERO_SHARE
+
+
+def families() -> list[Family]:
+    origin, exponential = lightening_origin(), 1 / (1 + constants.LOGNORMAL_ODDS)
+    like_a_lognormal = partial(_lightening, (constants.LOGNORMAL_TAU,))
+    return [
+        Family(
+            POWER_LAW,
+            constants.POWER_LAW_WEIGHT,
+            1,
+            constants.POWER_ORIGIN,
+            _power_law,
+            constants.SECOND_POWER_ODDS,
+        ),
+        Family(CUT_OFF, constants.CUT_OFF_WEIGHT, 1, constants.POWER_ORIGIN, _cut_off),
+        Family(
+            "lognormal-like",
+            1 - exponential,
+            0,
+            origin,
+            like_a_lognormal,
+            kind_if_far="exponential-like",
+        ),
+        Family(
+            "exponential-like",
+            exponential,
+            0,
+            origin,
+            partial(_lightening, constants.EXPONENTIAL_TAUS),
+        ),
+        Family(
+            "bounded", constants.BOUNDED_WEIGHT, -1, constants.END_POINT, partial(_lightening, (0,))
+        ),
+    ]
+
+
+def body_forms(span: Span) -> list[Form]:
+    """What lies below a second component. Here the free level is part of the covariance."""
+    (tau, tau_sd), log_t, walk = constants.BODY_TAU, np.log(span.t), _walk(span)
+    shared = tau_sd**2 * _multiples(log_t) + constants.LEVEL[1] ** 2
+    return [
+        Form(weight, -tau * log_t[None], shared + sd**2 * walk, sd / 2)
+        for sd, weight in constants.BODY_WALKS.items()
+    ]

@@ -1,0 +1,56 @@
+"""Is the tail heavy? It is judged by how the levels grow, whichever family fits."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+from scipy import special
+
+from tailstats._answers.curves import Curves
+from tailstats._base.types import Floats
+from tailstats._diagnostics.prepared import PreparedSample
+from tailstats._sample.hazard import pool_size
+
+Verdict: TypeAlias = Literal["heavy", "not heavy", "inconclusive"]
+
+_HEAVY_XI, _LIGHT_XI = 0.1, 0.2
+_SURE = 0.9
+_DWARFED = 10
+
+
+def _growth(curves: Curves, near: Floats, far: Floats) -> Floats:
+    """For each draw, its rise from ``near[0]`` to each of `far`, over its rise across `near`."""
+    levels = curves.draws(np.append(near, far))
+    with np.errstate(all="ignore"):
+        return np.asarray((levels[:, 2:] - levels[:, :1]) / (levels[:, 1:2] - levels[:, :1]))
+
+
+def _pareto_growth(xi: float, near: Floats, far: Floats) -> Floats:
+    """The same for a generalised Pareto law."""
+    rises = (t * special.exprel(xi * t) for t in (far - near[0], near[1] - near[0]))
+    return np.asarray(np.divide(*rises))
+
+
+def judge(prepared: PreparedSample, curves: Curves, xi_low: float) -> Verdict:
+    """Compare the upper part of the sample's range with what its lower part foretells."""
+    if prepared.ends_at_its_top:
+        return "not heavy"
+    if xi_low > 0:
+        return "heavy"
+    pool = pool_size(prepared.sample)
+    median, tenth, last = prepared.t_at_rank(np.array([pool / 2, pool / 10, 1]))
+    if not median < tenth < last:
+        return "inconclusive"
+    near, far = (median + (last - median) * np.array(s) for s in ([0.15, 0.4], [0.6, 0.8, 1]))
+
+    def chance_above(xi: float, start: Floats = near, factor: float = 1) -> Floats:
+        growth = _growth(curves, start, far)
+        above = np.isfinite(growth) & (growth > factor * _pareto_growth(xi, start, far))
+        return np.asarray(above.mean(axis=0))
+
+    likely_heavy = chance_above(_HEAVY_XI) > 0.5
+    # A large slow mode has a light tail of its own, and yet dwarfs the typical values.
+    dwarfing = chance_above(_HEAVY_XI, np.array([median, tenth]), _DWARFED) > _SURE
+    if (likely_heavy & (chance_above(0) > _SURE) | dwarfing).any():
+        return "heavy"
+    light = not likely_heavy[-1] and chance_above(_LIGHT_XI)[-1] < 1 - _SURE
+    return "not heavy" if light else "inconclusive"

@@ -1,0 +1,108 @@
+"""The marginal likelihood of every trend, origin and joint, in closed form: equations (8) to (10).
+
+A joint at bin j gives the bins from j up to a family, and those below to the body. Whitening the
+bins from the top down gives the likelihood of every such top part at once, as running sums.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tailstats._base.types import Elementwise, Floats
+from tailstats._models.default import constants
+from tailstats._models.default.bins import Bins
+from tailstats._models.default.families import Form
+from tailstats._models.default.origins import Origins
+
+_LOG_ROOT_2_PI = np.log(2 * np.pi) / 2
+
+
+class Evidence(NamedTuple):
+    """Arrays of joints by trends by origins. Given those, the level of g is normal."""
+
+    log_likelihood: Floats
+    level: Floats
+    level_sd: Floats
+
+
+def log_sum(logs: Floats, axis: int | tuple[int, ...]) -> Floats:
+    peak = logs.max(axis=axis, keepdims=True)
+    return np.asarray(np.log(np.exp(logs - peak).sum(axis=axis)) + np.squeeze(peak, axis))
+
+
+def _whitening(forms: list[Form], bins: Bins, order: slice) -> Floats:
+    """The inverse Cholesky factor of each trend's covariance, with the bins in this order."""
+    covariances = np.array([f.covariance + np.diag(bins.variance + f.roughness**2) for f in forms])
+    inverses = np.linalg.inv(np.linalg.cholesky(covariances[:, order, order]))
+    return np.repeat(inverses, [len(form.trends) for form in forms], axis=0)
+
+
+def _from_each_joint(terms: Floats) -> Floats:
+    """Sum terms, given from the top bin down, over the bins from each joint up."""
+    size = len(terms)
+    above = np.tri(size + 1, size, -1)[::-1]
+    return (above @ terms.reshape(size, -1)).reshape(size + 1, *terms.shape[1:])
+
+
+def _level_prior(rates: Floats, trends: Floats, noise: Floats) -> tuple[Floats, Floats]:
+    """Equation (9): above a joint, g is near the rate of the bin below the gap, and not extreme."""
+    typical = np.log(constants.LEVEL[0])
+    of_body, of_typical = 1 / (constants.JUMP_SD**2 + noise)[:, None], constants.TOP_LEVEL_SD**-2
+    variance = 1 / (of_body + of_typical)
+    centre = (variance * (of_body * (rates + constants.JUMP) + of_typical * typical))[
+        :, None
+    ] - trends[..., None]
+    centre[0], variance[0] = typical, constants.LEVEL[1] ** 2
+    return centre, variance[..., None]
+
+
+def top_evidence(forms: list[Form], bins: Bins, origins: Origins) -> Evidence:
+    """Equation (8): the likelihood of the bins from each joint up, under each trend."""
+    whitening = _whitening(forms, bins, np.s_[::-1])
+    trends = np.concatenate([form.trends for form in forms])
+    rates = np.nan_to_num(origins.log_rates)
+    # Whitened residuals and whitened ones, as bins by trends by origins
+    white = whitening @ rates[:, ::-1].T - whitening @ trends[:, ::-1, None]
+    white, ones = white.swapaxes(0, 1), whitening.sum(axis=2).T[..., None]
+    squares, products = _from_each_joint(white**2), _from_each_joint(white * ones)
+    information = _from_each_joint(ones**2)
+    log_scales = np.log(np.diagonal(whitening, axis1=1, axis2=2)).T[..., None] - _LOG_ROOT_2_PI
+
+    below = np.maximum(np.arange(-2, bins.middles.size - 1), 0)
+    centre, variance = _level_prior(rates.T[below], trends.T[below], bins.variance[below])
+    precision = information + 1 / variance
+    pull = products + centre / variance
+    level = pull / precision
+    misfit = squares + centre**2 / variance - pull * level
+    log_likelihood = _from_each_joint(log_scales) - np.log(variance * precision) / 2 - misfit / 2
+    jacobians = _from_each_joint(np.nan_to_num(origins.jacobians).T[::-1])
+    jacobians[np.isnan(origins.log_rates.T[below])] = -np.inf
+    log_likelihood += jacobians[:, None]
+    return Evidence(log_likelihood, level, np.broadcast_to(precision**-0.5, level.shape))
+
+
+def body_evidence(forms: list[Form], bins: Bins, origins: Origins, log_prior: Floats) -> Floats:
+    """Equation (10): the log likelihood of the bins below each joint, whose last may be a gap."""
+    usable = ~np.isnan(origins.log_rates[:, 0])
+    whitening, jacobians = _whitening(forms, bins, np.s_[:]), origins.jacobians[usable].T
+    trends = np.concatenate([form.trends for form in forms])
+    white = whitening @ origins.log_rates[usable].T - whitening @ trends[..., None]
+    scales = np.diagonal(whitening, axis1=1, axis2=2)[..., None]
+
+    def log_density(gap_sd: float) -> Elementwise:
+        """Of each bin, given those below it."""
+        inflation = 1 + (gap_sd * scales) ** 2
+        return (
+            np.log(scales / np.sqrt(inflation))
+            - white**2 / inflation / 2
+            + jacobians
+            - _LOG_ROOT_2_PI
+        )
+
+    plain, (gap_share, gap_sd) = log_density(0), constants.GAP
+    last = np.logaddexp(
+        plain + np.log1p(-gap_share),
+        log_density(gap_sd) + np.log(gap_share),
+    )
+    prior = np.log([form.weight for form in forms])[:, None, None] + log_prior[usable]
+    return np.append(0, log_sum(np.cumsum(plain, axis=1) - plain + last + prior, (0, 2)))

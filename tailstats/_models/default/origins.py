@@ -1,0 +1,80 @@
+"""The origins c of ``z = log|x - c|`` that the fit integrates over: equation (7)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tailstats._base.types import Floats
+from tailstats._diagnostics.prepared import PreparedSample
+from tailstats._models.default.bins import Bins
+
+_COARSE = np.arange(-4, 3.6, 0.5)  # logs of the distance from the data, in spreads
+_STUDENT_PEAK = 0.383
+_AROUND_THE_PEAK = np.sinh(np.linspace(-2.2, 2.2, 9))
+
+
+class Origins(NamedTuple):
+    """Origins in the units of `Bins.excess`, and the bins' log rates and Jacobians at each.
+
+    `cells` is the width of each grid point in the log of the distance, and is 0 for a natural
+    origin: zero, or a known bound.
+    """
+
+    places: Floats
+    log_distances: Floats
+    cells: Floats
+    log_rates: Floats
+    jacobians: Floats
+
+    def log_prior(self, centre: float, sd: float, natural_share: float) -> Floats:
+        """Student's law with 6 degrees of freedom on the log distance, and atoms."""
+        natural, scores = self.cells == 0, (self.log_distances - np.log(centre)) / sd
+        closeness = (1 + scores**2 / 6) ** -3.5
+        on_grid = _STUDENT_PEAK * closeness * self.cells / sd
+        # A natural origin far from the data, as that of kelvins, says nothing about the tail.
+        atoms = np.where(scores > 0, closeness, 1) / max(natural.sum(), 1)
+        weights = np.where(natural, natural_share * atoms, (1 - natural_share) * on_grid)
+        return np.asarray(np.log(weights / weights.sum() + 1e-300))
+
+
+def _peak(bins: Bins, edge: float, side: float) -> tuple[float, float]:
+    """Return the log distance at which a plain generalised Pareto law fits best, and its error."""
+    weights = 1 / bins.variance
+    grid = np.sinh(np.linspace(np.arcsinh(-40 if side < 0 else -12), np.arcsinh(5), 40))
+    for _ in range(3):
+        rates, jacobians = bins.log_rates(edge + side * np.exp(grid))
+        misfit = (rates - (rates @ weights / weights.sum())[:, None]) ** 2 @ weights
+        likelihood = np.nan_to_num(jacobians.sum(axis=1) - misfit / 2, nan=-np.inf)
+        plausible = np.flatnonzero(likelihood >= likelihood.max() - 4.5)
+        low, high = grid[max(plausible[0] - 1, 0)], grid[min(plausible[-1] + 1, grid.size - 1)]
+        grid = np.linspace(low, high, 20)
+    return (low + high) / 2, (high - low) / 6
+
+
+def _origins(bins: Bins, edge: float, side: float, natural: Floats, unit: float) -> Origins:
+    centre, error = _peak(bins, edge, side)
+    grid = _COARSE + np.log(unit)
+    # Near the peak the grid must be as fine as a large sample is precise.
+    if error < 0.4 or not grid[0] < centre < grid[-1]:
+        fine = centre + min(error, 1) * _AROUND_THE_PEAK
+        grid = np.sort(np.append(fine, grid[(grid < fine[0]) | (grid > fine[-1])]))
+    places = np.append(edge + side * np.exp(grid), natural)
+    with np.errstate(divide="ignore"):
+        log_distances = np.append(grid, np.log(np.maximum(side * (natural - edge), 0))) - np.log(
+            unit
+        )
+    cells = np.append(np.minimum(np.gradient(grid), 1), np.zeros(natural.size))
+    return Origins(places, log_distances, cells, *bins.log_rates(places))
+
+
+def origins_below(bins: Bins, prepared: PreparedSample) -> Origins:
+    # Tied values may have been rounded up, to the nearest, or down, which moves their zero.
+    half_cell = float(prepared.sample.largest(np.floor(bins.edges.ranks[0]))) - bins.base
+    zeros = np.unique(half_cell * np.array([-1, 0, 1]) - bins.base) / bins.spread
+    return _origins(bins, 0, -1, zeros[zeros < bins.excess[-2]], 1)
+
+
+def origins_above(bins: Bins, prepared: PreparedSample) -> Origins:
+    top = (prepared.sample.highs[-1] - bins.base) / bins.spread
+    known = np.array([(prepared.bound - bins.base) / bins.spread])
+    return _origins(bins, top, 1, known[np.isfinite(known) & (known > top)], max(1, top / 4))
