@@ -14,7 +14,7 @@ from tailstats._base.arguments import at_least, finite, positive, probability
 from tailstats._base.types import Elementwise, Floats
 from tailstats._diagnostics.prepared import PreparedSample
 from tailstats._models.classical import threshold_paths
-from tailstats._models.default.families import CUT_OFF
+from tailstats._models.default.families import CUT_OFF, POWER_LAW
 from tailstats._models.default.posterior import Posterior
 from tailstats._models.extrapolation import EVEN_LEVELS, TailModel, even_normals
 from tailstats._sample.observations import Tail
@@ -126,8 +126,14 @@ class FittedTail:
         law = self._models[0].power_law()
         if self.xi <= 0 or law.xi.size == 0:
             return np.nan
+        distance, t, beyond = law.distance, law.t, self.prepared.hazard.t[-1:] + 1
+        uncut = self._models[0] is self.posterior and self.shapes[POWER_LAW] > self.shapes[CUT_OFF]
+        if uncut and self.prepared.bound == np.inf:
+            # Pass through the fitted curve just beyond the data, so that the two agree there.
+            distance = distance + np.maximum(self.return_level(np.exp(beyond)).value - law.level, 0)
+            t = beyond
         with np.errstate(over="ignore"):
-            return float(np.exp(np.median(self.alpha * np.log(law.distance) - law.t)))
+            return float(np.exp(np.median(self.alpha * np.log(distance) - t)))
 
     @property
     def C_interval(self) -> Interval:

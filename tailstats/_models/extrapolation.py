@@ -33,9 +33,10 @@ class Extrapolation(NamedTuple):
 
 
 class PowerLaw(NamedTuple):
-    """Draws of xi, each with a point on its power law: the distance from its origin, and its t."""
+    """Draws of xi, each with a point on its law: a level, its distance from the origin, and t."""
 
     xi: Floats
+    level: Floats
     distance: Floats
     t: Floats
 

@@ -69,6 +69,8 @@ def read_histogram(edges: Any, counts: Any, cumulative: bool) -> Buckets:
         raise ValueError("the counts rise and level off as running totals do; pass cumulative=True")
     held = inside > 0
     lows, highs, inside = bounds[:-1][held], bounds[1:][held], inside[held]
+    if inside.size == 1:
+        raise ValueError("all values lie in one bucket, which shows no tail")
     censored = None
     if held[-1] and highs[-1] == np.inf:
         highs[-1] = lows[-1]

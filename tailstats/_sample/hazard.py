@@ -11,6 +11,7 @@ from scipy import special
 
 from tailstats._base.types import Elementwise, Floats, Mask
 from tailstats._sample.ranked import Ranked
+from tailstats._sample.weighting import Weighting
 
 _KNOT_RATIO = 1.02
 
@@ -54,10 +55,12 @@ def pool_size(sample: Ranked) -> float:
     return positives if positives and zeros >= sample.size - positives - zeros else sample.size
 
 
-def _knots(sample: Ranked) -> tuple[Floats, Floats, Floats, Mask]:
+def _knots(sample: Ranked, weighting: Weighting | None) -> tuple[Floats, Floats, Floats, Mask]:
     """Return recorded values, the levels and ranks that stand for them, and which are cells."""
     from_top = np.geomspace(1, sample.size, int(np.log(sample.size) / np.log(_KNOT_RATIO)) + 2)
     wanted = np.concatenate([from_top, sample.size + 1 - from_top[::4]])
+    if weighting is not None:
+        wanted = weighting.ranks_worth(wanted)
     values = np.unique(sample.largest(wanted))
     at_least, distinct = np.unique(sample.count_at_least(values), return_index=True)
     values, at_least = values[distinct][::-1], at_least[::-1]
@@ -72,26 +75,13 @@ def _knots(sample: Ranked) -> tuple[Floats, Floats, Floats, Mask]:
     return values[rising], levels[rising], (at_least + cell / 2)[rising], cell[rising]
 
 
-def _weighted_steps(sample: Ranked, ranks: Floats) -> tuple[Floats, Floats]:
-    """Equation (2): the hazard between falling `ranks` and its variance, under sampling weights."""
-    assert sample.importance is not None
-    counts = (
-        np.ones(sample.values.size) if sample.cumulative is None else np.diff(sample.cumulative)
-    )
-    counts, weights = counts[::-1], sample.importance[::-1]
-    above, mass, squares = (np.append(0, np.cumsum(counts * weights**power)) for power in (0, 1, 2))
-    # Half of a value's own weight lies beyond it.
-    beyond, squared = (np.interp(ranks - 0.5, above, total) for total in (mass, squares))
-    beyond[0], squared[0] = mass[-1] * (1 + 0.5 / sample.size), squares[-1]
-    return -np.diff(np.log(beyond)), -np.diff(squared) / beyond[:-1] / beyond[1:]
-
-
 def empirical_hazard(sample: Ranked) -> Hazard:
     """Equation (1), at order statistics and at the lower edges of cells.
 
     Censored values leave without adding hazard.
     """
-    values, levels, ranks, cell = _knots(sample)
+    weighting = None if sample.importance is None else Weighting(sample, sample.importance)
+    values, levels, ranks, cell = _knots(sample, weighting)
     censored, slack = sample.censored, np.zeros(levels.size)
     waiting: Elementwise = np.zeros(levels.size)
     if censored is not None:
@@ -110,10 +100,12 @@ def empirical_hazard(sample: Ranked) -> Hazard:
     events = np.maximum(
         passed + np.diff(waiting, prepend=0 if censored is None else censored.size), 0
     )
-    if sample.importance is None:
-        steps = special.digamma(before) - special.digamma(ranks)
+    if weighting is None:
+        steps, worth = special.digamma(before) - special.digamma(ranks), passed
         variances = special.zeta(2, ranks) - special.zeta(2, before)
     else:
-        steps, variances = _weighted_steps(sample, np.append(before, ranks[-1]))
-    t, variance = (np.cumsum(events / passed * step) for step in (steps, variances))
-    return Hazard(levels, ranks, t, variance, np.cumsum(events), slack)
+        steps, variances, worth = weighting.steps(np.append(before, ranks[-1]))
+    t, variance, events = (
+        np.cumsum(events * (part / passed)) for part in (steps, variances, worth)
+    )
+    return Hazard(levels, ranks, t, variance, events, slack)

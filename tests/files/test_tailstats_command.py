@@ -137,3 +137,21 @@ def test_bad_input_gets_one_line(run, arguments, cause):
 def test_danish(fitted, real_data):
     found = fitted(real_data / "danish.csv")
     assert 0.45 < found["xi_interval"]["low"] < found["xi"] < 0.8
+
+
+def test_second_opinions_take_k(fitted):
+    opinions = fitted("data.csv", "--column", "web", "--second-opinions", "--k", 200)
+    assert opinions["second_opinions"]["hill"]["xi"] == pytest.approx(
+        tailstats.hill(FRAME.web, 200)
+    )
+
+
+def test_codes_and_bounds(fitted, run):
+    FRAME.assign(disk=FRAME.disk.mask(FRAME.index % 50 == 0, 9999)).to_csv("coded.csv", index=False)
+    status, _, errors = run("tailstats", "fit", "coded.csv", "--column", "disk")
+    assert (status, "--missing" in errors) == (2, True)
+    assert fitted("coded.csv", "--column", "disk", "--missing", 9999)["n"] == 2940
+    assert (
+        "outside bounds"
+        in run("tailstats", "fit", "data.csv", "--column", "web", "--bounds", 0, 5)[2]
+    )

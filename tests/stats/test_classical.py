@@ -83,6 +83,35 @@ def test_censored_gpd_agrees_with_scipy():
     assert result.xi == pytest.approx(stats.genpareto.fit(data, floc=0)[0], abs=1e-3)
 
 
+def test_gpd_covers_where_half_the_values_are_censored():
+    law, covered = stats.genpareto(0.5), 0
+    for seed in range(60):
+        x, limits = law.rvs((2, 1000), random_state=seed)
+        fit = tailstats.fit(np.minimum(x, limits), censored=limits < x, method="gpd", threshold=0)
+        covered += fit.xi_interval.low < 0.5 < fit.xi_interval.high
+    assert covered >= 54
+
+
+def test_a_summary_claims_only_what_its_numbers_show():
+    for seed in range(8):
+        fit = tailstats.fit(pareto(3).rvs(2000, seed), method="gpd", k=30)
+        assert fit.xi_interval.low > 0 or "times as rare" not in str(fit)
+
+
+def test_hill_at_a_given_k_needs_no_default_fit():
+    x = np.repeat([1, 2, 4, 8], [500, 200, 3, 3])
+    assert tailstats.fit(x, method="hill", k=20).xi == pytest.approx(9 * np.log(2) / 20)
+    two_levels = tailstats.fit(np.repeat([1, 2], [500, 20]), method="hill", k=20)
+    assert (two_levels.xi, two_levels.shapes) == (pytest.approx(np.log(2)), {})
+
+
+def test_second_opinions_keep_a_fits_b():
+    first = tailstats.fit(X, b=0.1)
+    opinions = tailstats.second_opinions(first)
+    assert opinions["average"].to_dict() == first.to_dict()
+    assert opinions["hill"].k == tailstats.fit(X, method="hill", b=0.1).k
+
+
 def test_corrected_hill_removes_most_of_hills_bias():
     samples = [burr(1, 1).rvs(5000, seed) for seed in range(8)]
     plain, corrected = (

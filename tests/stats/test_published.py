@@ -56,3 +56,42 @@ def test_wind_is_not_heavy(real_data):
     verdicts = [tailstats.fit(stations[name], nan_policy="omit").verdict for name in stations]
     assert len(verdicts) == 4
     assert "heavy" not in verdicts
+
+
+def test_solar_flares_are_cut_off(real_data):
+    fit = tailstats.fit(values(real_data, "csn_flares"))
+    assert fit.cutoff is not None
+    assert fit.alpha_interval.low < 0.79 < fit.alpha_interval.high
+    assert fit.return_level(10_000).low < 231_300
+    assert fit.return_level(10_000).value < 600_000
+
+
+def test_stock_losses_are_heavy_and_dependence_only_widens(real_data):
+    returns = values(real_data, "sp500_returns")
+    fit, blind = (tailstats.fit(returns, tail="left", independent=flag) for flag in (False, True))
+    assert fit.verdict == "heavy"
+    assert fit.return_level(1000).value == pytest.approx(blind.return_level(1000).value, rel=0.05)
+    assert fit.return_level(1000).high > blind.return_level(1000).high
+    assert fit.return_level(10**6).value > 22.9
+
+
+def test_a_century_of_rain_passes_the_record_of_48_years(real_data):
+    assert 86.6 < tailstats.fit(values(real_data, "rain")).return_level(36_525).value < 125
+
+
+def test_the_shortfall_of_censored_claims(real_data):
+    claims = pd.read_csv(real_data / "loss_alae_censored.csv")
+    assert tailstats.fit(claims.Loss, censored=claims.Censored).expected_shortfall(0.99).value < 4e6
+
+
+def test_surges_hardly_depend_on_their_datum(real_data):
+    surge = values(real_data, "wavesurge")
+    highs = [tailstats.fit(surge + shift).return_level(1e4).high - shift for shift in (1, 0, -0.2)]
+    assert max(highs) < 1.5 * min(highs)
+
+
+def test_latencies_with_a_slow_mode_are_heavy(real_data):
+    latency, counts = pd.read_csv(real_data / "ycsb_latency_counts.csv").to_numpy().T
+    fit = tailstats.fit(latency, weights=counts)
+    assert fit.verdict == "heavy"
+    assert fit.quantile([0.99, 0.9999]).value == pytest.approx([130_400, 1_449_000], rel=0.02)

@@ -5,10 +5,11 @@ population, with columns value and count, named FIELD_NAME.csv.
 
 Each sample is fitted with the current constants, and with all their logs moved at random in both
 directions. That gives the slope and curvature of the loss in each constant, and so a damped Newton
-step. The loss of a cell is the log of its mean error plus the log of its mean interval score.
+step. The loss of a cell is the log of its mean error plus the log of its mean interval score. On a
+law of a known kind, the shapes add their log loss.
 
 After the rounds, the step is taken again with each field left out in turn, and that field is scored
-with the constants so found. With 0 rounds this measures the shipped constants.
+with the constants so found, over the textbook fit. With 0 rounds, it starts from the shipped ones.
 """
 
 import sys
@@ -40,7 +41,7 @@ CALIBRATED = {
 MOVES = np.array(list(CALIBRATED.values()))
 QUESTIONS = (100, 1_000), (300, 10_000), (1_000, 10_000), (3_000, 30_000)  # n, once in how many
 LAW_COUNT, REAL_RUNS, LAW_RUNS = 108, 24, 10
-SHARES = {"real": 0.6, "laws": 0.25, "xi": 0.15}  # of the loss
+SHARES = {"real": 0.55, "laws": 0.2, "xi": 0.1, "shape": 0.15}  # of the loss
 MISS_PENALTY = 100  # 40 would suit 95% on average; this asks for it in nearly every cell
 NEGLIGIBLE = 0.05  # a relative error that hardly matters
 DAMPING = 0.012
@@ -69,32 +70,37 @@ def law_cells(first):
 
 
 def samples_of(cell, rng):
-    """Return samples, the chances asked about, their true levels, the median, and xi or None."""
+    """Return samples, the chances asked about, their true levels, the median, xi and the kind."""
     if cell.field == "laws":
-        _, n, xi, law = random_law(cell.source)
+        kind, n, xi, law = random_law(cell.source)
         chances = np.array([10 / n, 0.1 / n])
         samples = [law(1 - rng.random(n)) for _ in range(LAW_RUNS)]
-        return samples, chances, law(chances), law(np.array(0.5)), xi
+        return samples, chances, law(chances), law(np.array(0.5)), xi, kind
     values, counts = np.loadtxt(cell.source, delimiter=",", skiprows=1, unpack=True)
     population, chances = np.repeat(values, counts.astype(int)), np.array([1 / cell.period])
     samples = [rng.choice(population, cell.n, replace=False) for _ in range(REAL_RUNS)]
     truths = np.quantile(population, 1 - chances, method="inverted_cdf")
-    return samples, chances, truths, np.median(population), None
+    return samples, chances, truths, np.median(population), None, None
 
 
-def errors(x, chances, truths, median, xi):
-    """Rows of signed errors of the value, low and high: of each level on a log scale, and of xi."""
+def errors(x, chances, truths, median, xi, kind, **options):
+    """Return rows of signed errors of the value, low and high, and the shapes' log loss.
+
+    There is a row for each level, on a log scale, and one for xi if the law has one.
+    """
+    surprise = 0
     try:
-        fit = tailstats.fit(x, independent=True)
+        fit = tailstats.fit(x, independent=True, **options)
         levels, index = np.transpose(fit.quantile(1 - chances)), (fit.xi, *fit.xi_interval)
+        surprise = -np.log(fit.shapes.get(kind, 1) + 0.01)
     except ValueError:
         levels, index = np.full((chances.size, 3), x.max()), (0, 0, 0)
     found = np.log(np.clip((levels - median) / (truths - median)[:, None], 1e-3, 1e6))
-    return found if xi is None else np.vstack([found, np.divide(index, xi) - 1])
+    return found if xi is None else np.vstack([found, np.divide(index, xi) - 1]), surprise
 
 
 def measure(cell, logs, seed, moved):
-    """Return the moves, and errors as samples by (here, forth, back) by questions by 3."""
+    """Return the moves, and errors and log losses as samples by (here, forth, back)."""
     rng = np.random.default_rng(seed)
     samples, *question = samples_of(cell, rng)
     moves, found = rng.standard_normal((len(samples), logs.size)).clip(-2, 2), []
@@ -103,24 +109,34 @@ def measure(cell, logs, seed, moved):
             values = np.exp(logs + sign * move * MOVES)
             with mock.patch.multiple(constants, **dict(zip(CALIBRATED, values, strict=True))):
                 found.append(errors(x, *question))
-    return moves, np.reshape(found, (len(samples), -1, *found[0].shape))
+    found, surprises = map(np.array, zip(*found, strict=True))
+    shape = len(samples), -1
+    return moves, found.reshape(*shape, *found.shape[1:]), surprises.reshape(shape)
 
 
-def scores(found):
+def measure_textbook(cell, seed):
+    """The errors of a generalised Pareto law on the top tenth, as `measure` gives them."""
+    samples, *question = samples_of(cell, np.random.default_rng(seed))
+    found = [errors(x, *question, method="gpd", k=x.size // 10)[0] for x in samples]
+    return None, np.array(found)[:, None], None
+
+
+def scores(found, miss_penalty=MISS_PENALTY):
     """The absolute error, the interval score, and whether the interval holds the truth."""
     value, low, high = np.moveaxis(found, -1, 0)
     miss = np.maximum(low, 0) - np.minimum(high, 0)
-    return np.abs(value), high - low + MISS_PENALTY * miss, miss < 1e-9
+    return np.abs(value), high - low + miss_penalty * miss, miss < 1e-9
 
 
 def newton_step(cells, results):
     """Return the step in the logs, from the cells' losses at opposite moves."""
     slopes, curvatures = {kind: [] for kind in SHARES}, {kind: [] for kind in SHARES}
-    for cell, (moves, found) in zip(cells, results, strict=True):
+    for cell, (moves, found, surprises) in zip(cells, results, strict=True):
         kinds = ("laws", "laws", "xi") if cell.field == "laws" else ("real",)
         floors = np.array([NEGLIGIBLE / 10 if kind == "xi" else NEGLIGIBLE for kind in kinds])
         losses = sum(s / (s.mean(axis=(0, 1)) + floors[: s.shape[2]]) for s in scores(found)[:2])
-        for kind, (here, forth, back) in zip(kinds, losses.T, strict=False):
+        named = list(zip(kinds, losses.T, strict=False))
+        for kind, (here, forth, back) in named + [("shape", surprises.T)] * (cell.field == "laws"):
             slopes[kind].append((forth - back) @ moves / 2 / len(moves))
             curvatures[kind].append(
                 (forth + back - 2 * here) @ (moves**2 - 0.92) / 1.2 / len(moves)
@@ -141,7 +157,7 @@ def run(cells, logs, number, moved=True):
 
 def figures(results):
     """The geometric means over cells of the error and the interval score, and the coverage."""
-    means = np.array([[s[:, 0, 0].mean() for s in scores(found)] for _, found in results])
+    means = np.array([[s[:, 0, 0].mean() for s in scores(found, 40)] for _, found, _ in results])
     return [*np.exp(np.log(means[:, :2] + NEGLIGIBLE).mean(axis=0)), means[:, 2].mean()]
 
 
@@ -151,17 +167,17 @@ def leave_fields_out(real, logs, number):
     for field in fields:
         others = [pair for pair in zip(cells, results, strict=True) if pair[0].field != field]
         moved[field] = logs + newton_step(*zip(*others, strict=True))
-    # Both are scored on fresh samples.
+    # All are scored on fresh samples.
     shipped = run(real, logs, number + 1, False)
     left_out = run(real, [moved[cell.field] for cell in real], number + 1, False)
-    rows = []
+    tasks = [(cell, [SEED, number + 1, i]) for i, cell in enumerate(real)]
+    textbook, rows = Workers(-1).map(measure_textbook, tasks), []
     for field in [*fields, "all"]:
         own = [i for i, cell in enumerate(real) if field in (cell.field, "all")]
-        before, after = (figures([found[i] for i in own]) for found in (shipped, left_out))
-        rows.append(
-            (field, len(own), after[0] / before[0], after[1] / before[1], after[2], before[2])
-        )
-    header = "left out", "cells", "error ratio", "score ratio", "coverage", "coverage when in"
+        out, inside, theirs = (figures([r[i] for i in own]) for r in (left_out, shipped, textbook))
+        ratios = out[0] / theirs[0], inside[0] / theirs[0], out[1] / theirs[1]
+        rows.append((field, len(own), *(f"{value:.2f}" for value in (*ratios, out[2], theirs[2]))))
+    header = "left out", "cells", "error", "error if in", "score", "coverage", "textbook's coverage"
     return tailstats.TextTable(header, rows)
 
 

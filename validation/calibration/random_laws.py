@@ -4,6 +4,15 @@ import numpy as np
 from scipy import stats
 
 SEED = 2014
+KINDS = {
+    "lognormal": "lognormal-like",
+    "Weibull": "exponential-like",
+    "gamma": "exponential-like",
+    "normal": "exponential-like",
+    "beta": "bounded",
+    "truncated": "cut-off power law",
+    "tempered": "cut-off power law",
+}
 
 
 def between(rng, low, high):
@@ -72,10 +81,10 @@ def other_laws(rng, n):
 
 
 def random_law(number):
-    """Return a name, a size, xi if the law is a power law, and the quantile function."""
+    """Return the kind of tail or None, a size, xi or None, and the quantile function."""
     rng = np.random.default_rng([SEED, number])
     n = int(between(rng, 500, 50_000))
     alpha, heavy = power_laws(rng)
-    laws = [(name, n, 1 / alpha, law) for name, law in heavy.items()]
-    laws += [(name, n, None, law) for name, law in other_laws(rng, n).items()]
+    laws = [("power law", n, 1 / alpha, law) for law in heavy.values()]
+    laws += [(KINDS.get(name), n, None, law) for name, law in other_laws(rng, n).items()]
     return laws[number % len(laws)]

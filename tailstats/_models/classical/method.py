@@ -79,10 +79,8 @@ class ThresholdFit:
 
     def power_law(self) -> PowerLaw:
         xi = self.xi_quantile(EVEN_LEVELS)
-        heavy = xi > 0
-        return PowerLaw(
-            xi[heavy], (self._scale_draws() / xi)[heavy], np.full(heavy.sum(), self.place.t)
-        )
+        level, t = np.full(xi.size, self.place.threshold), np.full(xi.size, self.place.t)
+        return PowerLaw(*(c[xi > 0] for c in (xi, level, self._scale_draws() / xi, t)))
 
     def extrapolate(self, nodes: Floats) -> Extrapolation:
         xi, scale = self.xi_quantile(EVEN_LEVELS), self._scale_draws()

@@ -47,7 +47,7 @@ def _edges(hazard: Hazard, pool: float, dispersion: float) -> Hazard:
 
 
 class Bins:
-    """Equations (3) and (4).
+    """Equations (3) to (5).
 
     Attributes
     ----------

@@ -37,7 +37,7 @@ BIN_COUNT = (10, 26)
 """A small sample needs enough bins to show a bend, and the cost grows as their square."""
 EVENTS_PER_BIN = 1.9
 """Two spacings. The log of one alone is too far from normal."""
-BURSTS = (10, 40)
+BURSTS = (4, 12)
 """Over these sizes, bursts go from only widening intervals to counting as one value each."""
 
 # Set by hand: the families
@@ -56,10 +56,10 @@ CLOSE_SD = 0.25
 """The size of a close departure. A far one has size 1."""
 LOGNORMAL_TAU = 0.55
 """The lognormal's own value over the hazards that samples reach; its limit is 1/2."""
-EXPONENTIAL_TAUS = (1.0, 1.0, 1.5)
-"""Weibull's tau, counted twice, and the steeper fall of gamma laws with shapes under 1."""
+GAMMA_START = (0.6, 25)
+"""The extra tau at which a gamma law with a small shape starts, and the hazard that halves it."""
 TAU_SD = 0.1
-"""A quarter of the way from the lognormal's tau to the exponential's."""
+"""About a quarter of the way from the lognormal's tau to the exponential's."""
 SMOOTH_SHARE = 0.1
 """The share of a lightening family that follows its trend as closely as a textbook law does."""
 SMOOTH_WALK_SD = 0.02
@@ -77,7 +77,7 @@ POWER_ORIGIN = (0.8, 1.1, 0.85)
 END_POINT = (1.0, 1.2, 0.5)
 """The same for the end of a bounded tail, whose natural place is a known bound."""
 FAR_ORIGIN = 3.0
-"""In spreads. A lognormal with its origin further off has sigma under 1/4, and is all but normal."""
+"""In spreads. A lognormal whose origin is further off has sigma under 1/4: it is nearly normal."""
 ZERO_SHARE = 0.2
 """The chance that a lightening tail has its origin at zero."""
 LEVEL = (0.4, 4.0)
@@ -105,7 +105,7 @@ MARGINS = (1.12, 1.25)
 average over laws. What a sample hides is usually a heavier tail."""
 DAMPING = 0.5
 """Beyond the data a rise in g is damped by this times exp(g): heavy tails seldom get heavier."""
-MOST_DEPENDENCE_SD = 0.3
+MOST_DEPENDENCE_SD = 0.4
 """The most that dependence adds to the error in g. Under seasons it would grow without need."""
 BENEFIT_OF_DOUBT = (39, 12)
 """For power laws and bounded tails. With 39, xi's 95% interval reaches 0 once the power laws are

@@ -4,7 +4,6 @@ To add a family, write a function that returns its forms, and list it in `famili
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from tailstats._base.types import Floats
 from tailstats._models.default import constants
 
 POWER_LAW, CUT_OFF = "power law", "cut-off power law"
+LOGNORMAL, EXPONENTIAL, BOUNDED = "lognormal-like", "exponential-like", "bounded"
 
 
 class Span(NamedTuple):
@@ -110,16 +110,32 @@ def _cut_off(span: Span) -> list[Form]:
     ]
 
 
-def _lightening(taus: tuple[float, ...], span: Span) -> list[Form]:
-    """``g = -tau log t``, followed closely as by a textbook law, or loosely as by real data."""
-    log_t, walk = np.log(span.t), _walk(span)
-    trend, tilt = -np.outer(taus, log_t), constants.TAU_SD**2 * _multiples(log_t)
-    forms = [Form(constants.SMOOTH_SHARE, trend, tilt + constants.SMOOTH_WALK_SD**2 * walk)]
+def _lightening(trends: Floats, span: Span) -> list[Form]:
+    """Trends that are followed closely, as by a textbook law, or loosely, as by real data."""
+    tilt, walk = constants.TAU_SD**2 * _multiples(np.log(span.t)), _walk(span)
+    forms = [Form(constants.SMOOTH_SHARE, trends, tilt + constants.SMOOTH_WALK_SD**2 * walk)]
     for size in constants.WALK_RATIO ** np.array([-1, 0, 1]):
         covariance = tilt + (size * constants.WALK_SD) ** 2 * walk
         share = (1 - constants.SMOOTH_SHARE) / 3
-        forms.append(Form(share, trend, covariance, size**0.5 * constants.ROUGHNESS))
+        forms.append(Form(share, trends, covariance, size**0.5 * constants.ROUGHNESS))
     return forms
+
+
+def _lognormal_like(span: Span) -> list[Form]:
+    return _lightening(-constants.LOGNORMAL_TAU * np.log(span.t)[None], span)
+
+
+def _exponential_like(span: Span) -> list[Form]:
+    """Weibull's ``g = -log t``, or a steeper start, as in a gamma law with a shape under 1."""
+    steeper = np.outer([0, constants.GAMMA_START[0]], np.log1p(constants.GAMMA_START[1] / span.t))
+    return _lightening(steeper - np.log(span.t), span)
+
+
+def _bounded(span: Span) -> list[Form]:
+    """A power of the distance to an end point, with a departure that dies out."""
+    departure = constants.CLOSE_SD**2 * _series(span, span.b)
+    forms = _lightening(np.zeros((1, span.t.size)), span)
+    return [form._replace(covariance=form.covariance + departure) for form in forms]
 
 
 def lightening_origin() -> tuple[float, float, float]:
@@ -127,36 +143,16 @@ def lightening_origin() -> tuple[float, float, float]:
 
 
 def families() -> list[Family]:
-    origin, exponential = lightening_origin(), 1 / (1 + constants.LOGNORMAL_ODDS)
-    like_a_lognormal = partial(_lightening, (constants.LOGNORMAL_TAU,))
+    power, origin = constants.POWER_ORIGIN, lightening_origin()
+    exponential = 1 / (1 + constants.LOGNORMAL_ODDS)
     return [
         Family(
-            POWER_LAW,
-            constants.POWER_LAW_WEIGHT,
-            1,
-            constants.POWER_ORIGIN,
-            _power_law,
-            constants.SECOND_POWER_ODDS,
+            POWER_LAW, constants.POWER_LAW_WEIGHT, 1, power, _power_law, constants.SECOND_POWER_ODDS
         ),
-        Family(CUT_OFF, constants.CUT_OFF_WEIGHT, 1, constants.POWER_ORIGIN, _cut_off),
-        Family(
-            "lognormal-like",
-            1 - exponential,
-            0,
-            origin,
-            like_a_lognormal,
-            kind_if_far="exponential-like",
-        ),
-        Family(
-            "exponential-like",
-            exponential,
-            0,
-            origin,
-            partial(_lightening, constants.EXPONENTIAL_TAUS),
-        ),
-        Family(
-            "bounded", constants.BOUNDED_WEIGHT, -1, constants.END_POINT, partial(_lightening, (0,))
-        ),
+        Family(CUT_OFF, constants.CUT_OFF_WEIGHT, 1, power, _cut_off),
+        Family(LOGNORMAL, 1 - exponential, 0, origin, _lognormal_like, kind_if_far=EXPONENTIAL),
+        Family(EXPONENTIAL, exponential, 0, origin, _exponential_like),
+        Family(BOUNDED, constants.BOUNDED_WEIGHT, -1, constants.END_POINT, _bounded),
     ]
 
 

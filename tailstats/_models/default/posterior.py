@@ -119,7 +119,7 @@ class Posterior:
                 np.searchsorted(self.bins.t, rows.cut[early] - 3) - 1, rows.joint[early]
             )
             anchor[early], t[early] = edges.levels[edge], edges.t[edge]
-        return PowerLaw(xi[xi > 0], (anchor - self.bins.base - rows.place)[xi > 0], t[xi > 0])
+        return PowerLaw(*(c[xi > 0] for c in (xi, anchor, anchor - self.bins.base - rows.place, t)))
 
     def cutoffs(self) -> Floats:
         """Equation (15): draws of the level of the cut-off, given that there is one."""

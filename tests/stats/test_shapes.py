@@ -1,0 +1,171 @@
+"""Tails of every kind get the right shape, and levels that their sample bears out."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import tailstats
+
+
+def holds(interval, truth):
+    return interval.low <= truth <= interval.high
+
+
+def fits(draw, runs=10, **options):
+    return [tailstats.fit(draw(np.random.default_rng(seed)), **options) for seed in range(runs)]
+
+
+def likeliest(fit):
+    return max(fit.shapes, key=fit.shapes.get)
+
+
+@pytest.mark.parametrize(
+    ("law", "kind", "verdict"),
+    [
+        (stats.pareto(1.5), "power law", "heavy"),
+        (stats.t(3, loc=-50), "power law", "heavy"),
+        (stats.truncpareto(1, 300), "cut-off power law", "heavy"),
+        (stats.lognorm(1), "lognormal-like", "heavy"),
+        (stats.lognorm(2), "lognormal-like", "heavy"),
+        (stats.expon(), "exponential-like", "not heavy"),
+        (stats.norm(), "exponential-like", "not heavy"),
+        (stats.gamma(0.2), "exponential-like", "not heavy"),
+        (stats.uniform(), "bounded", "not heavy"),
+    ],
+    ids=lambda value: getattr(getattr(value, "dist", None), "name", ""),
+)
+def test_the_shape_and_the_verdict(law, kind, verdict):
+    found = fits(lambda rng: law.rvs(20_000, random_state=rng))
+    assert sum(likeliest(fit) == kind and fit.verdict == verdict for fit in found) >= 8
+    assert sum(holds(fit.quantile(1 - 5e-6), law.isf(5e-6)) for fit in found) >= 8
+    for fit in found:
+        assert sum(fit.shapes.values()) == pytest.approx(1)
+        assert (fit.cutoff is not None) == (likeliest(fit) == "cut-off power law")
+    if "power" not in kind:
+        assert sum(fit.xi_interval.low <= 0 and "infinite" not in str(fit) for fit in found) >= 8
+
+
+def test_a_small_sample_says_that_it_cannot_tell():
+    found = fits(lambda rng: rng.lognormal(0, 1, 100))
+    assert sum("cannot tell" in str(fit) for fit in found) >= 8
+
+
+@pytest.mark.parametrize(
+    ("draw", "alpha", "cutoff", "level"),
+    [
+        (lambda rng: stats.truncpareto(1.2, 1000).rvs(10**5, random_state=rng), 1.2, 1000, 756),
+        (
+            lambda rng: np.minimum(1 + rng.pareto(1.2, 10**5), rng.exponential(1000, 10**5)),
+            1.2,
+            1000,
+            964,
+        ),
+        (
+            lambda rng: 1 + rng.choice(200, 10**5, p=stats.zipfian(2.2, 200).pmf(range(1, 201))),
+            1.2,
+            200,
+            185,
+        ),
+    ],
+    ids=["truncated", "tempered", "counts"],
+)
+def test_a_cut_off_and_the_exponent_below_it(draw, alpha, cutoff, level):
+    found = fits(draw)
+    assert sum(fit.cutoff is not None and holds(fit.cutoff, cutoff) for fit in found) >= 8
+    assert sum(holds(fit.alpha_interval, alpha) for fit in found) >= 9
+    assert sum(holds(fit.quantile(0.9999), level) for fit in found) >= 8
+    assert not any("infinite" in str(fit) for fit in found if fit.cutoff)
+
+
+@pytest.mark.parametrize("shift", [100, -1e6])
+def test_coverage_holds_under_a_shift(shift):
+    found = fits(lambda rng: rng.standard_t(3, 100_000) + shift)
+    assert sum(holds(fit.alpha_interval, 3) for fit in found) >= 9
+
+
+@pytest.mark.parametrize(
+    ("draw", "chance", "level"),
+    [
+        (
+            lambda rng: np.where(
+                rng.random(2000) < 0.03, 8 + 8 * rng.pareto(1.8, 2000), rng.gamma(3, size=2000)
+            ),
+            5e-5,
+            8 * 600 ** (1 / 1.8),
+        ),
+        (lambda rng: 1 + rng.pareto(2, 2000) + rng.exponential(size=2000), 5e-5, 142.4),
+        (lambda rng: rng.exponential(np.where(rng.random(10**5) < 1e-3, 5, 1)), 1e-6, 34.5),
+    ],
+    ids=["light body", "noise", "rare and larger"],
+)
+def test_a_second_component_is_covered(draw, chance, level):
+    assert sum(holds(fit.quantile(1 - chance), level) for fit in fits(draw, 20)) >= 16
+
+
+def test_a_slow_mode_keeps_its_share_and_is_named():
+    rng = np.random.default_rng(0)
+    x = rng.permutation(np.append(rng.lognormal(5, 0.5, 4980), rng.uniform(20_000, 24_000, 20)))
+    fit = tailstats.fit(x)
+    assert fit.survival(19_000).value == pytest.approx(0.004, rel=0.2)
+    assert "20 values form a second mode" in str(fit)
+    assert fit.verdict == "heavy"
+
+
+def test_no_second_mode_is_invented():
+    laws = stats.pareto(0.7), stats.lognorm(1), stats.norm()
+    assert not any(
+        fit.notes
+        for law in laws
+        for fit in fits(lambda rng, law=law: law.rvs(size=3000, random_state=rng))
+    )
+
+
+@pytest.mark.parametrize("outlier", [300, 25_000])
+def test_the_largest_value_changes_the_fit(outlier):
+    x = np.append(np.random.default_rng(0).exponential(10, 4000), outlier)
+    assert tailstats.fit(x).survival(0.9 * outlier).value > 0.1 / x.size
+
+
+def test_levels_rise_and_lie_in_their_intervals():
+    for fit in fits(lambda rng: np.repeat(rng.lognormal(0, 2, 100), 3).round(rng.integers(3)), 6):
+        value, low, high = fit.return_level(np.geomspace(1.01, 1e12, 300))
+        assert np.all(np.diff([low, value, high], axis=0) >= 0)
+        assert np.all(np.diff([low, value, high], axis=1) >= 0)
+
+
+def bursty(rng, length=20):
+    return np.repeat(1 + rng.pareto(2, 2000), length) * rng.lognormal(0, 0.1, 2000 * length)
+
+
+def test_c_and_the_survival_function_agree_on_bursty_data():
+    found = [fit for fit in fits(bursty) if likeliest(fit) == "power law"]
+    assert len(found) >= 4
+    for fit in found:
+        far = fit.return_level(10 * fit.n).value
+        assert 0.5 < fit.C * far**-fit.alpha / fit.survival(far).value < 2
+
+
+@pytest.mark.parametrize("disorder", [20, 500])
+def test_a_nearly_sorted_order_hardly_moves_an_estimate(disorder):
+    rng = np.random.default_rng(0)
+    x = np.sort(1 + rng.pareto(2, 5000))[
+        np.argsort(np.arange(5000) + rng.normal(0, disorder, 5000))
+    ]
+    ordered, shuffled = tailstats.fit(x), tailstats.fit(x, independent=True)
+    assert ordered.xi == shuffled.xi
+    assert ordered.quantile(0.99999).value == pytest.approx(
+        shuffled.quantile(0.99999).value, rel=0.25
+    )
+
+
+def test_seasonal_temperatures_stay_plausible():
+    def draw(rng):
+        x = 10 * np.sin(np.arange(3653) * 2 * np.pi / 365.25) + rng.normal(0, 3, 3653)
+        return x - x.max() + 33
+
+    assert sum(fit.return_level(36_525).high < 50 for fit in fits(draw)) >= 9
+
+
+def test_a_few_positive_values_among_zeros_are_fitted_with_due_doubt():
+    found = fits(lambda rng: rng.exponential(size=100) * (np.arange(100) % 10 == 0))
+    assert sum(holds(fit.quantile(0.999), np.log(100)) for fit in found) >= 9
