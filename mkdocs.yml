@@ -18,7 +18,7 @@ plugins:
             show_source: false
 nav:
   - index.md
-  - Tails: [guide.md, files.md, streams.md, method.md, real-data.md]
+  - Tails: [guide.md, files.md, streams.md, method.md, mathematics.md, real-data.md]
   - Theory: [paper.md, validation.md, findings.md]
   - Bandits: [bandits.md, custom-policies.md, policies.md]
   - benchmarks.md

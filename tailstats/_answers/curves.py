@@ -1,6 +1,6 @@
 """Draws of the whole survival curve: the sample itself up to an anchor, and a model beyond it.
 
-The cumulative hazard is ``t = -log P(X > x)``. The equations are those of docs/mathematics.md.
+The cumulative hazard is ``t = -log P(X > x)``.
 """
 
 from functools import cached_property
@@ -8,99 +8,28 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
+from tailstats._answers.drawing import draw
 from tailstats._base.types import Elementwise, Floats
 from tailstats._diagnostics.prepared import PreparedSample
-from tailstats._models.extrapolation import EVEN_LEVELS, TailModel, even_normals
+from tailstats._models.extrapolation import TailModel, even_normals
 
 # Means are trapezoid sums over a Gumbel variable, which converge very fast.
 _STEP = 0.25
 _GUMBEL = np.arange(-4, 40, _STEP)
 _GUMBEL_WEIGHTS = _STEP * np.exp(-_GUMBEL - np.exp(-_GUMBEL))
 
-_NODE_STEP = 0.15
-_BEYOND_THE_DATA = np.cumsum(np.geomspace(_NODE_STEP, 9, 28))
-_SURE = 2.8  # standard errors, beyond which the sample's own counts rule a curve out
-_FREAK = 0.1  # of the usual chance that the maximum is as large as it is
-_FEWEST_KEPT = 0.01  # so that a few lucky curves cannot become all of them
-_OVERFLOW = 700.0
-
 
 class Curves:
-    """Levels at nodes of t, with one row a draw, on a scale on which they are nearly straight."""
+    """One model's draws, and the questions that are read from them."""
 
     def __init__(self, prepared: PreparedSample, model: TailModel) -> None:
-        self._prepared, self._noise = prepared, even_normals(1)[:, None]
-        self.anchor_t = model.anchor_t
-        start = max(model.anchor_t - 3.3 * min(float(prepared.t_spread(model.anchor_t)), 0.5), 0)
-        last = max(prepared.hazard.t[-1], model.anchor_t) + 1
-        inside = np.linspace(start, last, min(int((last - start) / _NODE_STEP) + 2, 50))
-        self.nodes = np.append(inside, last + _BEYOND_THE_DATA)
-        self._centre = float(prepared.level_at_t(start / 2))
-        self._unit = float(prepared.level_at_t(model.anchor_t + 1) - self._centre) / 8 or float(
-            np.ptp(prepared.hazard.levels)
-        )
-        self.heights, self.xi = self._draw(model)
-
-    def _height(self, x: Elementwise) -> Elementwise:
-        with np.errstate(over="ignore"):
-            return np.minimum(np.arcsinh((x - self._centre) / self._unit), _OVERFLOW)
+        self._prepared, self.anchor_t = prepared, model.anchor_t
+        self.nodes, self._scale, self.heights, self._noise, self.xi = draw(prepared, model)
 
     def _level(self, height: Floats) -> Floats:
-        with np.errstate(over="ignore"):
-            x = self._centre + self._unit * np.sinh(np.where(height < _OVERFLOW, height, np.inf))
-        return np.minimum(self._prepared.on_lattice(x), self._prepared.bound)
-
-    def _in_sample(self, t: Elementwise, noise: Elementwise) -> Elementwise:
-        """The sample's level at t, if its count is out by `noise` standard errors."""
-        return self._prepared.level_at_t(t + noise * self._prepared.t_spread(t), noise)
-
-    def _reaching_the_maximum(self, heights: Floats) -> Elementwise:
-        """Equation (17): draw again, thinning the curves under which the maximum is a freak."""
-        hazard = self._prepared.hazard
-        short = np.count_nonzero(
-            heights < self._height(hazard.levels[-1] - hazard.slack[-1]), axis=1
+        return np.minimum(
+            self._prepared.on_lattice(self._scale.level(height)), self._prepared.bound
         )
-        reached = np.append(self.nodes[0], self.nodes)[short]
-        weights = np.clip(np.exp(hazard.t[-1] - reached) / _FREAK, _FEWEST_KEPT, 1)
-        # A stretch of a dependent series may be a wild one, so its maximum says less.
-        total = np.cumsum(weights ** (1 / self._prepared.clustering.count_factor(1)))
-        return np.searchsorted(total, EVEN_LEVELS * total[-1])
-
-    def _draw(self, model: TailModel) -> tuple[Floats, Floats]:
-        """Equation (16)."""
-        prepared, nodes, tail = self._prepared, self.nodes, model.extrapolate(self.nodes)
-        start = tail.anchor_t[:, None] - self._noise * prepared.t_spread(tail.anchor_t)[:, None]
-        z = np.zeros((start.size, nodes.size))
-        with np.errstate(over="ignore", invalid="ignore"):
-            np.cumsum(
-                tail.slopes * np.maximum(nodes[1:] - np.maximum(nodes[:-1], start), 0),
-                axis=1,
-                out=z[:, 1:],
-            )
-            z += tail.slopes[:, :1] * np.maximum(nodes[0] - start, 0)
-            theta = np.where(tail.theta == 0, 1e-300, tail.theta)[:, None]
-            levels = tail.anchor[:, None] + np.expm1(theta * z) / theta
-        draw, node = np.nonzero(nodes < start)
-        spreads, noise = prepared.t_spread(nodes), self._noise[draw, 0]
-        own = prepared.level_at_t(nodes[node] + noise * spreads[node], noise)
-        levels[draw, node] = np.minimum(own, tail.anchor[draw])
-        heights = self._height(levels)
-        kept = self._reaching_the_maximum(heights)
-        heights, xi, self._noise = heights[kept], tail.xi[kept], self._noise[kept]
-
-        # The model's part is widened, and the sample's part is not.
-        middle = np.median(heights, axis=0)
-        down, up = 1 + np.outer(
-            np.subtract(model.margins, 1), np.clip(nodes - model.anchor_t, 0, 1)
-        )
-        widening = np.where(heights < middle, down, up)
-        heights = np.where(heights < _OVERFLOW, middle + widening * (heights - middle), _OVERFLOW)
-        floor = self._height(self._in_sample(nodes, -_SURE))
-        cluster = max(prepared.lumpiness, prepared.clustering.burst_size)
-        seen = nodes + _SURE * spreads < prepared.t_at_rank(cluster)
-        ceiling = np.where(seen, self._height(self._in_sample(nodes, _SURE)), np.inf)
-        heights = np.maximum.accumulate(np.clip(heights, floor, ceiling), axis=1)
-        return heights, xi if prepared.bound == np.inf else np.minimum(xi, 0)
 
     @cached_property
     def _ordered(self) -> Floats:
@@ -118,10 +47,9 @@ class Curves:
         low, high = (np.take_along_axis(heights, piece + side, 1) for side in (0, 1))
         levels = self._level(low + share * (high - low))
         if (body := t < self.nodes[0]).any():
-            own = self._in_sample(t[body], np.broadcast_to(noise, t.shape)[body])
-            levels[body] = np.minimum(
-                own, np.broadcast_to(self._level(heights[:, :1]), t.shape)[body]
-            )
+            own = self._prepared.own_level(t[body], np.broadcast_to(noise, t.shape)[body])
+            at_first_node = np.broadcast_to(self._level(heights[:, :1]), t.shape)
+            levels[body] = np.minimum(own, at_first_node[body])
         return levels
 
     def level(self, t: Floats, shares: Floats) -> Floats:
@@ -133,7 +61,7 @@ class Curves:
         prepared, nodes, noise = self._prepared, self.nodes, special.ndtri(shares)[:, None]
         t = prepared.t_at_rank(prepared.sample.rank_at_level(x, noise))
         t = np.maximum(t - noise * prepared.t_spread(t), 0)
-        height = self._height(prepared.end_of_cell(x))
+        height = self._scale.height(prepared.end_of_cell(x))
         for row, band in zip(t, self._bands(shares), strict=True):
             piece = np.clip(np.searchsorted(band, height, side="right") - 1, 0, nodes.size - 2)
             rise = np.maximum(band[piece + 1] - band[piece], 1e-300)

@@ -48,6 +48,10 @@ class PreparedSample:
         """The sample's own level. The value of rank k holds from the t of k + 1/2 to k - 1/2."""
         return self.sample.level_at_rank(self.rank_at_t(t), doubt)
 
+    def own_level(self, t: Floats, noise: Elementwise) -> Elementwise:
+        """The sample's level at t, if its count is out by `noise` standard errors."""
+        return self.level_at_t(t + noise * self.t_spread(t), noise)
+
     def t_spread(self, t: ArrayLike) -> Elementwise:
         """The standard error of the empirical cumulative hazard, allowing for clustering."""
         variance = np.interp(np.asarray(t), self.hazard.t, self.hazard.variance)

@@ -31,7 +31,7 @@ class TailSketch:
 
     The estimate of xi depends only on which values were seen: not on how they were cut into chunks,
     nor on the order of merges. Intervals also use the order in each stream, to allow for bursts,
-    and so does the estimate in the one case where long bursts contradict it.
+    and so does the estimate where a few long bursts are the whole tail.
 
     Parameters
     ----------

@@ -5,8 +5,9 @@ population, with columns value and count, named FIELD_NAME.csv.
 
 Each sample is fitted with the current constants, and with all their logs moved at random in both
 directions. That gives the slope and curvature of the loss in each constant, and so a damped Newton
-step. The loss of a cell is the log of its mean error plus the log of its mean interval score. On a
-law of a known kind, the shapes add their log loss.
+step. A sample's loss is its error over its cell's mean error, plus its interval score over its
+cell's mean width, so that a cell which often misses counts in full. On a law of a known kind, the
+shapes add their log loss.
 
 After the rounds, the step is taken again with each field left out in turn, and that field is scored
 with the constants so found, over the textbook fit. With 0 rounds, it starts from the shipped ones.
@@ -43,8 +44,9 @@ QUESTIONS = (100, 1_000), (300, 10_000), (1_000, 10_000), (3_000, 30_000)  # n, 
 LAW_COUNT, REAL_RUNS, LAW_RUNS = 108, 24, 10
 SHARES = {"real": 0.55, "laws": 0.2, "xi": 0.1, "shape": 0.15}  # of the loss
 MISS_PENALTY = 100  # 40 would suit 95% on average; this asks for it in nearly every cell
+WORST_LOSS = 30  # so that one sample cannot set a slope
 NEGLIGIBLE = 0.05  # a relative error that hardly matters
-DAMPING = 0.012
+DAMPING = 0.03
 SEED = 1230
 
 
@@ -134,7 +136,12 @@ def newton_step(cells, results):
     for cell, (moves, found, surprises) in zip(cells, results, strict=True):
         kinds = ("laws", "laws", "xi") if cell.field == "laws" else ("real",)
         floors = np.array([NEGLIGIBLE / 10 if kind == "xi" else NEGLIGIBLE for kind in kinds])
-        losses = sum(s / (s.mean(axis=(0, 1)) + floors[: s.shape[2]]) for s in scores(found)[:2])
+        error, score, _ = scores(found)
+        sizes = error, found[..., 2] - found[..., 1]
+        usual_error, usual_width = (
+            size.mean(axis=(0, 1)) + floors[: size.shape[2]] for size in sizes
+        )
+        losses = error / usual_error + np.minimum(score / usual_width, WORST_LOSS)
         named = list(zip(kinds, losses.T, strict=False))
         for kind, (here, forth, back) in named + [("shape", surprises.T)] * (cell.field == "laws"):
             slopes[kind].append((forth - back) @ moves / 2 / len(moves))
@@ -187,7 +194,7 @@ if __name__ == "__main__":
     for number in range(rounds):
         cells = real + law_cells(number * LAW_COUNT)
         # Later steps are shorter, so that their noise averages out.
-        logs = logs + newton_step(cells, run(cells, logs, number)) * min(1, 3 / (number + 1))
+        logs = logs + newton_step(cells, run(cells, logs, number)) * min(1, 2 / (number + 1))
         print(
             *(f"{n} = {v:.3g};" for n, v in zip(CALIBRATED, np.exp(logs), strict=True)), flush=True
         )

@@ -61,10 +61,8 @@ def _plan(quick: bool, sources: Mapping[str, Any]) -> dict[str, Callable[..., Ch
     regular = [frechet(2), burr(1.5, 1), zeros, student(2), pareto(2)]  # all have beta >= 1
     slow = [burr(2, 0.5), student(4)]
     exact = [pareto(1.05), *regular, *slow]
-    outsiders = [
-        _Outsider("log-gamma", 2, stats.gamma(3, scale=0.5)),
-        _Outsider("lognormal", np.inf, stats.norm(0, 1.5)),
-    ]
+    log_gamma = _Outsider("log-gamma", 2, stats.gamma(3, scale=0.5))
+    lognormal = _Outsider("lognormal", np.inf, stats.norm(0, 1.5))
     some = pick(regular[:2], regular)
     sizes = pick((500, 2000, 8000), (1000, 3000, 10_000, 100_000))
     bursty = Bursty(burr(1.5, 1))
@@ -129,10 +127,17 @@ def _plan(quick: bool, sources: Mapping[str, Any]) -> dict[str, Callable[..., Ch
             "Here b = 2 and β = 0.25, outside the method's assumption.",
             partial(fit_coverage, [burr(1, 0.25)], (1000, 30_000), b=2, runs=pick(15, 200)),
         ),
-        "fit, outsiders": _expected_to_fail(
-            "coverage of fit's interval, for log-gamma and lognormal laws",
-            "These laws have β = 0, outside the method's assumption; the lognormal's xi is 0.",
-            partial(fit_coverage, outsiders, (1000, 30_000), runs=pick(15, 200)),
+        "fit, lognormal": partial(
+            fit_coverage,
+            [lognormal],
+            (1000, 30_000),
+            title=", for a lognormal law",
+            runs=pick(15, 200),
+        ),
+        "fit, log-gamma": _expected_to_fail(
+            "coverage of fit's interval, for a log-gamma law",
+            "This law has β = 0, outside the method's assumption.",
+            partial(fit_coverage, [log_gamma], (1000, 30_000), runs=pick(15, 200)),
         ),
         "Lemma 3": _unseeded(lemma3, exact),
         "Lemma 3 rate": _unseeded(lemma3_rate, exact),

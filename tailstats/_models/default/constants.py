@@ -1,26 +1,26 @@
-"""Every constant of the default method, with its reason."""
+"""The constants of the default method, each with its reason."""
 
 # Calibrated by validation/calibration/default_fit.py, on real populations and random laws.
 
-POWER_LAW_WEIGHT = 0.17
+POWER_LAW_WEIGHT = 0.275
 """Prior weights of the families, beside 1 for the two that keep lightening together."""
-CUT_OFF_WEIGHT = 0.2
-BOUNDED_WEIGHT = 0.035
-LOGNORMAL_ODDS = 1.8
+CUT_OFF_WEIGHT = 0.26
+BOUNDED_WEIGHT = 0.022
+LOGNORMAL_ODDS = 1.19
 """The prior odds of lognormal-like against exponential-like."""
-JOINT_ODDS = 0.25
+JOINT_ODDS = 0.235
 """The prior odds that only a top part of the bins follows the family."""
-JUMP_SD = 0.95
+JUMP_SD = 1.1
 """How far the level of g in that part may be from the body's."""
-WALK_SD = 0.155
+WALK_SD = 0.169
 """How far g wanders over one unit of hazard, in the middle one of three loose forms."""
-ROUGHNESS = 0.08
+ROUGHNESS = 0.0758
 """The error in each bin of a loose form, which keeps precise bins from outvoting the tail."""
-ORIGIN_DISTANCE = 1.2
+ORIGIN_DISTANCE = 1.32
 """The typical distance, in spreads, from the lowest bin down to a lightening tail's origin."""
-ORIGIN_SD = 1.3
+ORIGIN_SD = 1.53
 """The scale of the log of that distance."""
-XI_MARGIN = 1.4
+XI_MARGIN = 1.11
 """The interval for xi is this much wider than the posterior's core, as no sample shows bias."""
 
 # Set by hand: the bins
@@ -46,12 +46,12 @@ DEFAULT_B = 1 / 3
 """It admits Student's t up to 6 degrees of freedom, and most textbook laws."""
 BETAS = (0.47, 0.67, 1.0, 1.4, 2.0)
 """The paces, after b, at which a power law's departure dies out: steps of a root of two."""
-POWER_SHARES = {"exact": 0.33, "close": 0.4, "far": 0.15, "wandering": 0.12}
+POWER_SHARES = {"exact": 0.3, "close": 0.28, "far": 0.1, "wandering": 0.32}
 """A power law's prior, by how far it departs from a pure power in the body."""
-SLOWNESS_PENALTY = 3
+SLOWNESS_PENALTY = 2
 """A pace beta under 1 has weight beta to this power, since few laws are so slow."""
-WANDERING_SD = 0.25
-"""The walk of a wandering power law, which can double xi over the range of a large sample."""
+WANDERING_SD = 0.18
+"""The walk of a wandering power law, which lets xi change by half over a sample's range."""
 CLOSE_SD = 0.25
 """The size of a close departure. A far one has size 1."""
 LOGNORMAL_TAU = 0.55
@@ -70,6 +70,8 @@ WALK_REACH = 8.0
 """The walk stops this far beyond the data, a factor of 3,000, so that means exist."""
 CUT_COUNT = 14
 """The places tried for a cut-off, which puts them under one unit of hazard apart."""
+CUT_FORMS = ((0.12, 0.02), (1.0, 0.04))
+"""The departure and the walk of a close cut-off power law, and of a loose one."""
 SHORTEST_POWER_LAW = 2.0
 """In hazard. A power law that is cut off sooner is better called by another name."""
 POWER_ORIGIN = (0.8, 1.1, 0.85)
@@ -103,6 +105,11 @@ GAP = (0.3, 2.0)
 MARGINS = (1.12, 1.25)
 """Intervals reach this many times as far down and up as the posterior, which is right only on
 average over laws. What a sample hides is usually a heavier tail."""
+FREAK = (0.1, 0.01)
+"""A curve is thinned if it gives the maximum under this share of its usual chance, down to this
+weight, so that a few lucky curves cannot become all of them."""
+SURE = 2.8
+"""Standard errors of the sample's own counts, beyond which they rule a curve out: 1 in 200."""
 DAMPING = 0.5
 """Beyond the data a rise in g is damped by this times exp(g): heavy tails seldom get heavier."""
 MOST_DEPENDENCE_SD = 0.4

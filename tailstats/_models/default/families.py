@@ -103,11 +103,10 @@ def _cut_off(span: Span) -> list[Form]:
     cuts = np.linspace(first, span.last, constants.CUT_COUNT)
     past = span.t - cuts[:, None]
     trends = np.vstack([-np.logaddexp(0, past), -np.log1p(special.wrightomega(past))])
-    series, walk = _series(span, max(span.b, 1)), constants.SMOOTH_WALK_SD**2 * _walk(span)
-    return [
-        Form(0.5, trends, constants.CLOSE_SD**2 / 4 * series + walk, 0, np.tile(cuts, 2)),
-        Form(0.5, trends, series + 4 * walk, constants.ROUGHNESS, np.tile(cuts, 2)),
-    ]
+    series, walk = _series(span, max(span.b, 1)), _walk(span)
+    close, loose = (far**2 * series + sd**2 * walk for far, sd in constants.CUT_FORMS)
+    cuts = np.tile(cuts, 2)
+    return [Form(0.5, trends, close, 0, cuts), Form(0.5, trends, loose, constants.ROUGHNESS, cuts)]
 
 
 def _lightening(trends: Floats, span: Span) -> list[Form]:

@@ -1,9 +1,8 @@
 """The default method's fit: the shapes, xi, the cut-off and the curves, all from one table."""
 
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
-from scipy import special
 from scipy.linalg import lapack
 
 from tailstats._base.types import Elementwise, Floats
@@ -11,6 +10,7 @@ from tailstats._diagnostics.prepared import PreparedSample
 from tailstats._models.default import constants
 from tailstats._models.default.bins import Bins
 from tailstats._models.default.families import Form, Span, families
+from tailstats._models.default.index import TailIndex, quantile
 from tailstats._models.default.origins import origins_above, origins_below
 from tailstats._models.default.table import Rows, weigh
 from tailstats._models.extrapolation import DRAW_COUNT, Extrapolation, PowerLaw, even_normals
@@ -18,6 +18,7 @@ from tailstats._models.extrapolation import DRAW_COUNT, Extrapolation, PowerLaw,
 # At its cut's hazard, a truncated law is log 2 short of the pure power in z / xi, and a tempered
 # one 0.57 short.
 _LAG_AT_THE_CUT = 0.63
+_CLEAR_OF_THE_CUT = 3  # in hazard, where it has taken 5% of the tail
 
 
 @cache
@@ -38,10 +39,9 @@ class Posterior:
 
     def __init__(self, prepared: PreparedSample, b: float) -> None:
         self._prepared, self._b, self._families = prepared, b, families()
-        if prepared.ends_at_its_top:
-            self._families = [
-                f if f.sign < 0 else f._replace(weight=1e-300) for f in self._families
-            ]
+        for number, family in enumerate(self._families):
+            if prepared.ends_at_its_top and family.sign >= 0:
+                self._families[number] = family._replace(weight=1e-300)
         self._signs = np.array([family.sign for family in self._families])
         self.bins = bins = Bins(prepared)
         below, above = origins_below(bins, prepared), origins_above(bins, prepared)
@@ -59,6 +59,7 @@ class Posterior:
         self._anchor = float(np.interp(self.anchor_t, hazard.t, hazard.levels))
         factor = prepared.clustering.shape_factor(self._above_anchor)
         self._dependence = max(float(factor) / bins.dispersion, 1)
+        self._index = TailIndex(self.table, self._signs, bins.t, self._dependence)
         self.margins = constants.MARGINS
 
     def _span(self, t: Floats) -> Span:
@@ -68,68 +69,40 @@ class Posterior:
         table, shapes = self.table, {family.kind: 0.0 for family in self._families}
         far = table.place < -constants.FAR_ORIGIN * self.bins.spread
         shares = np.bincount(2 * table.family + far, table.weight, 2 * len(self._families))
-        for family, (near, distant) in zip(
-            self._families, shares.reshape(-1, 2).tolist(), strict=True
-        ):
+        for family, near, distant in zip(self._families, shares[::2], shares[1::2], strict=True):
             shapes[family.kind] += near
             shapes[family.kind_if_far or family.kind] += distant
-        return shapes
+        return {kind: float(share) for kind, share in shapes.items()}
 
     def _anchors(self, edge: Elementwise) -> tuple[Floats, Floats]:
         """The level and hazard of the anchor, or of these edges where they are higher."""
         levels, t = self.bins.edges.levels[edge], self.bins.edges.t[edge]
         return np.maximum(levels, self._anchor), np.maximum(t, self.anchor_t)
 
-    @cached_property
-    def _index_rows(self) -> Rows:
-        """Equation (14): families that have an index keep the benefit of the doubt."""
-        table, t = self.table, self.bins.t
-        # A law through the top few values alone shows nothing, and gets less of the benefit.
-        reach = np.minimum(2 * (t[-1] - t) / np.ptp(t), 1)[table.joint]
-        signs = self._signs[table.family]
-        return table.draw(np.array([1, *constants.BENEFIT_OF_DOUBT])[signs] ** reach)
-
-    def _xi_draws(self, inflation: float) -> Floats:
-        """Draws whose core has this many times the posterior's variance."""
-        sign, level = self._signs[self._index_rows.family], self._index_rows.level.copy()
-        added = np.sqrt(max(inflation - 1, 0)) * even_normals(5)
-        for side in np.unique(sign):
-            spread = np.ptp(np.quantile(level[sign == side], special.ndtr([-1, 1]))) / 2
-            level[sign == side] += spread * added[sign == side]
-        return np.asarray(sign * np.exp(np.minimum(level, 50)))
-
     @property
     def xi(self) -> float:
-        return float(np.quantile(self._xi_draws(1), 0.5, method="inverted_cdf"))
-
-    @cached_property
-    def _widened_xi(self) -> Floats:
-        return self._xi_draws(constants.XI_MARGIN**2 * self._dependence)
+        return self._index.estimate
 
     def xi_quantile(self, level: Elementwise) -> Elementwise:
-        return np.quantile(self._widened_xi, level, method="inverted_cdf")
+        return quantile(self._index.draws, level)
 
     def power_law(self) -> PowerLaw:
-        rows, xi = self._index_rows, self._widened_xi
+        bins, rows, xi = self.bins, self._index.rows, self._index.draws
         anchor, t = self._anchors(rows.joint)
-        # C belongs to the power law below any cut-off.
-        if (early := rows.cut + self.bins.clock - 3 < t).any():
-            edges = self.bins.edges
-            edge = np.maximum(
-                np.searchsorted(self.bins.t, rows.cut[early] - 3) - 1, rows.joint[early]
-            )
-            anchor[early], t[early] = edges.levels[edge], edges.t[edge]
-        return PowerLaw(*(c[xi > 0] for c in (xi, anchor, anchor - self.bins.base - rows.place, t)))
+        # C belongs to the power law well below any cut-off.
+        uncut = rows.cut - _CLEAR_OF_THE_CUT
+        early = uncut + bins.clock < t
+        edge = np.maximum(np.searchsorted(bins.t, uncut) - 1, rows.joint)[early]
+        anchor[early], t[early] = bins.edges.levels[edge], bins.edges.t[edge]
+        return PowerLaw(*(c[xi > 0] for c in (xi, anchor, anchor - bins.base - rows.place, t)))
 
     def cutoffs(self) -> Floats:
         """Equation (15): draws of the level of the cut-off, given that there is one."""
         rows = self.table.draw(np.isfinite(self.table.cut))
         spacing = np.ptp(self.bins.t) / constants.CUT_COUNT
         t = rows.cut + self.bins.clock + spacing / 2 * np.sqrt(self._dependence) * even_normals(5)
-        distance = self._prepared.level_at_t(t) - self.bins.base - rows.place
-        return np.asarray(
-            self.bins.base + rows.place + distance * np.exp(_LAG_AT_THE_CUT * np.exp(rows.level))
-        )
+        origin, stretch = self.bins.base + rows.place, np.exp(_LAG_AT_THE_CUT * np.exp(rows.level))
+        return np.asarray(origin + (self._prepared.level_at_t(t) - origin) * stretch)
 
     def _paths(self, form: Form, rows: Rows, noise: Floats) -> Floats:
         """Equation (12): draw g after the bins, which come first and from the top down.
@@ -165,10 +138,8 @@ class Posterior:
         error = min(error_sd, constants.MOST_DEPENDENCE_SD) * even_normals(5)
         g += error[:, None]
         at_the_top = g[:, [np.searchsorted(middles, bins.middles[-1])]]
-        rise, damping = (
-            np.maximum(g - at_the_top, 0),
-            constants.DAMPING * np.exp(np.clip(at_the_top, -30, 30)),
-        )
+        rise = np.maximum(g - at_the_top, 0)
+        damping = constants.DAMPING * np.exp(np.clip(at_the_top, -30, 30))
         slopes = np.exp(np.minimum(g - rise, 30)) * (1 + damping * rise) ** (1 / damping)
 
         # Past a cut-off, the largest values fix the level far better than their count does.
