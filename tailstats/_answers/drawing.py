@@ -78,8 +78,10 @@ def _reaching_the_maximum(prepared: PreparedSample, levels: Floats, nodes: Float
 def _widened(heights: Floats, model: TailModel, nodes: Floats) -> Floats:
     """Move the model's part away from the median, and leave the sample's part."""
     middle = np.sort(heights, axis=0)[len(heights) // 2]
-    down, up = 1 + np.outer(np.subtract(model.margins, 1), np.clip(nodes - model.anchor_t, 0, 1))
-    moved = middle + np.where(heights < middle, down, up) * (heights - middle)
+    down, up = np.outer(np.subtract(model.margins, 1), np.clip(nodes - model.anchor_t, 0, 1))
+    distance = heights - middle
+    reach = distance / (1 + np.abs(distance) / constants.MARGIN_REACH)
+    moved = heights + np.where(distance < 0, down, up) * reach
     return np.where(heights < _OVERFLOW, moved, _OVERFLOW)
 
 

@@ -29,6 +29,11 @@ def _shape(fit: FittedTail) -> str:
     kind, chance = ranked[0]
     if chance >= _SURE_OF_THE_SHAPE:
         return f"The tail is {_MEANINGS.get(kind, kind)} (probability {_chance(chance)})."
+    if (either := fit.shapes[POWER_LAW] + fit.shapes[CUT_OFF]) >= _SURE_OF_THE_SHAPE:
+        return (
+            f"The tail follows a power law (probability {_chance(either)}), and this sample cannot "
+            f"tell whether it is cut off ({_chance(fit.shapes[CUT_OFF])})."
+        )
     rivals = [f"{kind} ({_chance(chance)})" for kind, chance in ranked if chance >= 0.05]
     return f"This sample cannot tell the shape: {', '.join(rivals)}. The levels allow for each."
 

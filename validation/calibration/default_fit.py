@@ -27,8 +27,6 @@ from tailstats.workers import Workers
 
 # Each constant, with the size of a move in its log. Weights matter far less than spreads do.
 CALIBRATED = {
-    "POWER_LAW_WEIGHT": 0.6,
-    "CUT_OFF_WEIGHT": 0.8,
     "BOUNDED_WEIGHT": 0.8,
     "LOGNORMAL_ODDS": 0.8,
     "JOINT_ODDS": 0.6,
@@ -119,7 +117,7 @@ def measure(cell, logs, seed, moved):
 def measure_textbook(cell, seed):
     """The errors of a generalised Pareto law on the top tenth, as `measure` gives them."""
     samples, *question = samples_of(cell, np.random.default_rng(seed))
-    found = [errors(x, *question, method="gpd", k=x.size // 10)[0] for x in samples]
+    found = [errors(x, *question, method="gpd", threshold=np.quantile(x, 0.9))[0] for x in samples]
     return None, np.array(found)[:, None], None
 
 

@@ -1,26 +1,25 @@
 """The constants of the default method, each with its reason."""
 
-# Calibrated by validation/calibration/default_fit.py, on real populations and random laws.
+# From validation/calibration/default_fit.py, on real populations and random laws. Its optimum is
+# flat: runs put WALK_SD anywhere from 0.10 to 0.17, and this is the middle.
 
-POWER_LAW_WEIGHT = 0.275
-"""Prior weights of the families, beside 1 for the two that keep lightening together."""
-CUT_OFF_WEIGHT = 0.26
 BOUNDED_WEIGHT = 0.022
+"""Its prior weight, beside 1 for the two families that keep lightening."""
 LOGNORMAL_ODDS = 1.19
 """The prior odds of lognormal-like against exponential-like."""
 JOINT_ODDS = 0.235
 """The prior odds that only a top part of the bins follows the family."""
 JUMP_SD = 1.1
 """How far the level of g in that part may be from the body's."""
-WALK_SD = 0.169
+WALK_SD = 0.14
 """How far g wanders over one unit of hazard, in the middle one of three loose forms."""
-ROUGHNESS = 0.0758
+ROUGHNESS = 0.076
 """The error in each bin of a loose form, which keeps precise bins from outvoting the tail."""
 ORIGIN_DISTANCE = 1.32
 """The typical distance, in spreads, from the lowest bin down to a lightening tail's origin."""
 ORIGIN_SD = 1.53
 """The scale of the log of that distance."""
-XI_MARGIN = 1.11
+XI_MARGIN = 1.15
 """The interval for xi is this much wider than the posterior's core, as no sample shows bias."""
 
 # Set by hand: the bins
@@ -42,6 +41,11 @@ BURSTS = (4, 12)
 
 # Set by hand: the families
 
+POWER_LAW_WEIGHT = 0.1
+"""Beside 1 for the two that keep lightening. Real data ask for less and random power laws for more,
+and real data come first; much less would widen the interval for xi."""
+CUT_OFF_WEIGHT = 0.15
+"""More would call too many small samples of a pure power law cut off."""
 DEFAULT_B = 1 / 3
 """It admits Student's t up to 6 degrees of freedom, and most textbook laws."""
 BETAS = (0.47, 0.67, 1.0, 1.4, 2.0)
@@ -84,11 +88,11 @@ ZERO_SHARE = 0.2
 """The chance that a lightening tail has its origin at zero."""
 LEVEL = (0.4, 4.0)
 """The centre of the prior on exp(g), and its log spread, which is so wide that it caps no xi."""
-TOP_LEVEL_SD = 1.5
+TOP_LEVEL_SD = 0.9
 """The log spread for a second component, which a single outlier must not make absurdly heavy."""
-BODY_WALKS = {0.03: 0.3, 0.15: 0.35, 0.5: 0.25, 2.0: 0.1}
+BODY_WALKS = {0.03: 0.5, 0.15: 0.3, 0.5: 0.14, 2.0: 0.06}
 """The prior on a body's walk, from a smooth law to a jumble of modes."""
-BODY_TAU = (0.6, 0.4)
+BODY_TAU = (0.6, 0.25)
 """The mean and spread of a body's tau, which spans power laws and exponentials."""
 JUMP = 0.5
 """How much higher g typically is above a joint: a component shows because it is the heavier."""
@@ -102,15 +106,17 @@ GAP = (0.3, 2.0)
 
 # Set by hand: the answers
 
-MARGINS = (1.12, 1.25)
-"""Intervals reach this many times as far down and up as the posterior, which is right only on
-average over laws. What a sample hides is usually a heavier tail."""
-FREAK = (0.1, 0.01)
+MARGINS = (1.25, 1.5)
+"""Narrow intervals reach this many times as far down and up as the posterior, which is right
+only on average over laws. What a sample hides is usually a heavier tail."""
+MARGIN_REACH = 0.5
+"""The margins level off at this distance in the log of the level: wide intervals need none."""
+FREAK = (0.05, 0.01)
 """A curve is thinned if it gives the maximum under this share of its usual chance, down to this
 weight, so that a few lucky curves cannot become all of them."""
 SURE = 2.8
 """Standard errors of the sample's own counts, beyond which they rule a curve out: 1 in 200."""
-DAMPING = 0.5
+DAMPING = 3.0
 """Beyond the data a rise in g is damped by this times exp(g): heavy tails seldom get heavier."""
 MOST_DEPENDENCE_SD = 0.4
 """The most that dependence adds to the error in g. Under seasons it would grow without need."""

@@ -101,7 +101,10 @@ class Posterior:
         rows = self.table.draw(np.isfinite(self.table.cut))
         spacing = np.ptp(self.bins.t) / constants.CUT_COUNT
         t = rows.cut + self.bins.clock + spacing / 2 * np.sqrt(self._dependence) * even_normals(5)
-        origin, stretch = self.bins.base + rows.place, np.exp(_LAG_AT_THE_CUT * np.exp(rows.level))
+        origin, stretch = (
+            self.bins.base + rows.place,
+            np.exp(_LAG_AT_THE_CUT * np.exp(np.minimum(rows.level, 5))),
+        )
         return np.asarray(origin + (self._prepared.level_at_t(t) - origin) * stretch)
 
     def _paths(self, form: Form, rows: Rows, noise: Floats) -> Floats:
