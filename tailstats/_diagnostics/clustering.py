@@ -137,19 +137,30 @@ def _factors(times: _Times, tests: list[_Dispersion]) -> tuple[float, float]:
 
 
 def _burst_size(timeline: Timeline) -> float:
-    """The size of the burst that a typical high value is in, at the level that ten bursts reach.
+    """How many high values are worth one, at the level that ten bursts reach.
 
-    One that touches an end of the series is left out, since sorting or a drift makes just that.
+    That is the size of a typical value's burst, as far as the values in a burst are alike. A burst
+    that touches an end of the series is left out, since sorting or a drift makes just that.
     """
     order = np.argsort(-timeline.peaks, kind="stable")[: timeline.size // 8]
     # Independent bursts come this close together about one time in ten.
     count, reach = _BURSTS_COUNTED, timeline.size / _BURSTS_COUNTED**2
     while True:
-        times = np.concatenate([[0], np.sort(timeline.times[order[:count]]), [timeline.size]])
-        sizes = np.bincount(np.cumsum(np.diff(times, prepend=0) > reach))[1:-1]
-        if sizes.size >= _BURSTS_COUNTED or count >= order.size:
-            return float(sizes @ sizes / sizes.sum()) if sizes.size else 1.0
+        ranks = np.argsort(timeline.times[order[:count]])
+        times = np.concatenate([[0], timeline.times[order[ranks]], [timeline.size]])
+        burst = np.cumsum(np.diff(times, prepend=0) > reach)
+        if burst[-1] > _BURSTS_COUNTED or count >= order.size:
+            break
         count = int(count * 1.3)
+    inside = ((burst > 0) & (burst < burst[-1]))[1:-1]
+    if np.count_nonzero(inside) < 2:
+        return 1.0
+    burst, scores = burst[1:-1][inside] - 1, ranks[inside] - ranks[inside].mean()
+    sizes, sums = np.bincount(burst), np.bincount(burst, scores)
+    alike = (sums**2 / sizes).sum() / (scores @ scores)  # the share of variance between bursts
+    # One burst that holds most of the values leaves little variance between them.
+    typical = sizes @ sizes / sizes.sum()
+    return float(1 + (typical - 1) * max(alike, sizes.max() / sizes.sum()))
 
 
 def measure_clustering(timeline: Timeline) -> Clustering:
