@@ -26,7 +26,7 @@ class Buckets(Ranked):
         return np.ones(np.shape(x), dtype=bool)
 
     def lower_edge(self, x: Floats) -> Floats:
-        return np.asarray(self.lower_edges[np.searchsorted(self.values, x)])
+        return self.lower_edges.take(np.searchsorted(self.values, x))
 
     def _log_ranks(self) -> Floats:
         """At each bucket's lower edge, and at the last one's upper edge."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tailstats._base.types import Floats
+from tailstats._base.types import Elementwise, Floats
 from tailstats._sample.ranked import Ranked
 
 _FIRST_BLOCK = 12  # values; a trend in the weights is read from blocks that double from this
@@ -31,7 +31,7 @@ class Weighting:
             np.append(0, np.cumsum(counts * each)) for each in (1, weights, weights**2, worth)
         )
 
-    def ranks_worth(self, ranks: Floats) -> Floats:
+    def ranks_worth(self, ranks: Floats) -> Elementwise:
         """The ranks that stand where these would in an unweighted sample as informative."""
         return np.ceil(np.interp(np.round(ranks) - 0.5, self._worth, self._values))
 

@@ -111,14 +111,14 @@ MARGINS = (1.25, 1.5)
 only on average over laws. What a sample hides is usually a heavier tail."""
 MARGIN_REACH = 0.5
 """The margins level off at this distance in the log of the level: wide intervals need none."""
-FREAK = (0.05, 0.01)
+FREAK = (0.1, 0.01)
 """A curve is thinned if it gives the maximum under this share of its usual chance, down to this
 weight, so that a few lucky curves cannot become all of them."""
 SURE = 2.8
 """Standard errors of the sample's own counts, beyond which they rule a curve out: 1 in 200."""
 DAMPING = 3.0
 """Beyond the data a rise in g is damped by this times exp(g): heavy tails seldom get heavier."""
-MOST_DEPENDENCE_SD = 0.4
+MOST_DEPENDENCE_SD = 0.5
 """The most that dependence adds to the error in g. Under seasons it would grow without need."""
 BENEFIT_OF_DOUBT = (39, 12)
 """For power laws and bounded tails. With 39, xi's 95% interval reaches 0 once the power laws are
