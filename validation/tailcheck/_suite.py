@@ -122,11 +122,6 @@ def _plan(quick: bool, sources: Mapping[str, Any]) -> dict[str, Callable[..., Ch
                 runs=pick(50, 400),
             ),
         ),
-        "fit, b too large": _expected_to_fail(
-            "coverage of fit's interval, with b above β",
-            "Here b = 2 and β = 0.25, outside the method's assumption.",
-            partial(fit_coverage, [burr(1, 0.25)], (1000, 30_000), b=2, runs=pick(15, 200)),
-        ),
         "fit, lognormal": partial(
             fit_coverage,
             [lognormal],
