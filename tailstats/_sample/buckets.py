@@ -28,7 +28,7 @@ class Buckets(Ranked):
     def lower_edge(self, x: Floats) -> Floats:
         return self.lower_edges.take(np.searchsorted(self.values, x))
 
-    def _log_ranks(self) -> Floats:
+    def _log_ranks(self) -> Elementwise:
         """At each bucket's lower edge, and at the last one's upper edge."""
         return np.log(np.append(self.count_at_least(self.values), 0) + 0.5)
 
