@@ -10,7 +10,7 @@ import numpy as np
 from tailstats._base.types import Elementwise, Floats
 from tailstats._diagnostics.prepared import PreparedSample
 from tailstats._models.default import constants
-from tailstats._models.extrapolation import EVEN_LEVELS, Extrapolation, TailModel, even_normals
+from tailstats._models.extrapolation import Extrapolation, TailModel, even_normals, pick_evenly
 
 _NODE_STEP = 0.15
 _MOST_NODES_INSIDE = 50
@@ -71,8 +71,7 @@ def _reaching_the_maximum(prepared: PreparedSample, levels: Floats, nodes: Float
     hazard, (freak, fewest_kept) = prepared.hazard, constants.FREAK
     short = np.count_nonzero(levels < hazard.levels[-1] - hazard.slack[-1], axis=1)
     reached = np.append(nodes[0], nodes)[short]
-    total = np.cumsum(np.clip(np.exp(hazard.t[-1] - reached) / freak, fewest_kept, 1))
-    return np.searchsorted(total, EVEN_LEVELS * total[-1])
+    return pick_evenly(np.clip(np.exp(hazard.t[-1] - reached) / freak, fewest_kept, 1))
 
 
 def _widened(heights: Floats, model: TailModel, nodes: Floats) -> Floats:

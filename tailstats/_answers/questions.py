@@ -107,8 +107,8 @@ class FittedTail:
         """
         if (posterior := self.posterior) is None:
             return "inconclusive"
-        own = self._models[0] is posterior
-        curves = self.curves[0] if own else Curves(self.prepared, posterior)
+        own = self._models[-1] is posterior
+        curves = self.curves[-1] if own else Curves(self.prepared, posterior)
         return judge(self.prepared, curves, posterior.xi_quantile(0.025))
 
     @cached_property

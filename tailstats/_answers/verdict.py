@@ -30,6 +30,10 @@ def _pareto_growth(xi: float, near: Floats, far: Floats) -> Floats:
     return np.asarray(np.divide(*rises))
 
 
+def _chance_above(growth: Floats, yardstick: Floats) -> Floats:
+    return np.asarray((np.isfinite(growth) & (growth > yardstick)).mean(axis=0))
+
+
 def judge(prepared: PreparedSample, curves: Curves, xi_low: float) -> Verdict:
     """Compare the upper part of the sample's range with what its lower part foretells."""
     if prepared.ends_at_its_top:
@@ -42,15 +46,15 @@ def judge(prepared: PreparedSample, curves: Curves, xi_low: float) -> Verdict:
         return "inconclusive"
     near, far = (median + (last - median) * np.array(s) for s in ([0.15, 0.4], [0.6, 0.8, 1]))
 
-    def chance_above(xi: float, start: Floats = near, factor: float = 1) -> Floats:
-        growth = _growth(curves, start, far)
-        above = np.isfinite(growth) & (growth > factor * _pareto_growth(xi, start, far))
-        return np.asarray(above.mean(axis=0))
-
-    likely_heavy = chance_above(_HEAVY_XI) > 0.5
+    growth = _growth(curves, near, far)
+    exponential, heavy, light = (
+        _chance_above(growth, _pareto_growth(xi, near, far)) for xi in (0, _HEAVY_XI, _LIGHT_XI)
+    )
     # A large slow mode has a light tail of its own, and yet dwarfs the typical values.
-    dwarfing = chance_above(_HEAVY_XI, np.array([median, tenth]), _DWARFED) > _SURE
-    if (likely_heavy & (chance_above(0) > _SURE) | dwarfing).any():
+    body = np.array([median, tenth])
+    dwarfing = _chance_above(
+        _growth(curves, body, far), _DWARFED * _pareto_growth(_HEAVY_XI, body, far)
+    )
+    if ((heavy > 0.5) & (exponential > _SURE) | (dwarfing > _SURE)).any():
         return "heavy"
-    light = not likely_heavy[-1] and chance_above(_LIGHT_XI)[-1] < 1 - _SURE
-    return "not heavy" if light else "inconclusive"
+    return "not heavy" if heavy[-1] <= 0.5 and light[-1] < 1 - _SURE else "inconclusive"

@@ -18,6 +18,12 @@ def even_normals(stream: int) -> Floats:
     return np.random.default_rng(stream).permutation(special.ndtri(EVEN_LEVELS))
 
 
+def pick_evenly(weights: Floats) -> Elementwise:
+    """A position for each draw, in proportion to `weights`, evenly rather than at random."""
+    total = np.cumsum(weights)
+    return np.searchsorted(total, EVEN_LEVELS * total[-1])
+
+
 class Extrapolation(NamedTuple):
     """Draws of the level x against the cumulative hazard t, with one row a draw.
 

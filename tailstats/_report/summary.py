@@ -4,7 +4,7 @@ import math
 
 from tailstats._answers.questions import FittedTail
 from tailstats._base.text import TextTable, format_number
-from tailstats._models.default.families import CUT_OFF, POWER_LAW
+from tailstats._models.default.families import BOUNDED, CUT_OFF, EXPONENTIAL, LOGNORMAL, POWER_LAW
 
 TAIL_NAMES = {"right": "Right tail", "left": "Left tail (as -x)", "both": "Both tails (as |x|)"}
 
@@ -12,9 +12,9 @@ _SURE_OF_THE_SHAPE = 0.75
 _MEANINGS = {
     POWER_LAW: "a power law: each step in rarity multiplies the level by the same factor",
     CUT_OFF: "a cut-off power law: it follows a power law and then falls away",
-    "lognormal-like": "lognormal-like: it keeps lightening, though slowly",
-    "exponential-like": "exponential-like, as Weibull, gamma and normal tails are",
-    "bounded": "bounded: it heads for an upper limit",
+    LOGNORMAL: "lognormal-like: it keeps lightening, though slowly",
+    EXPONENTIAL: "exponential-like, as Weibull, gamma and normal tails are",
+    BOUNDED: "bounded: it heads for an upper limit",
 }
 
 

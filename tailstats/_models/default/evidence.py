@@ -7,6 +7,7 @@ bins from the top down gives the likelihood of every such top part at once, as r
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from tailstats._base.types import Elementwise, Floats
 from tailstats._models.default import constants
@@ -23,11 +24,6 @@ class Evidence(NamedTuple):
     log_likelihood: Floats
     level: Floats
     level_sd: Floats
-
-
-def log_sum(logs: Floats, axis: int | tuple[int, ...]) -> Floats:
-    peak = logs.max(axis=axis, keepdims=True)
-    return np.asarray(np.log(np.exp(logs - peak).sum(axis=axis)) + np.squeeze(peak, axis))
 
 
 def _whitening(forms: list[Form], bins: Bins, order: slice) -> Floats:
@@ -105,4 +101,4 @@ def body_evidence(forms: list[Form], bins: Bins, origins: Origins, log_prior: Fl
         log_density(gap_sd) + np.log(gap_share),
     )
     prior = np.log([form.weight for form in forms])[:, None, None] + log_prior[usable]
-    return np.append(0, log_sum(np.cumsum(plain, axis=1) - plain + last + prior, (0, 2)))
+    return np.append(0, special.logsumexp(np.cumsum(plain, axis=1) - plain + last + prior, (0, 2)))

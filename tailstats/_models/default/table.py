@@ -11,7 +11,7 @@ from tailstats._models.default.bins import Bins
 from tailstats._models.default.evidence import body_evidence, top_evidence
 from tailstats._models.default.families import Family, Span, body_forms, lightening_origin
 from tailstats._models.default.origins import Origins
-from tailstats._models.extrapolation import EVEN_LEVELS, even_normals
+from tailstats._models.extrapolation import even_normals, pick_evenly
 
 _NEGLIGIBLE = 13  # log odds against the family's best row
 
@@ -37,9 +37,8 @@ class Rows(NamedTuple):
         return Rows(*(column[rows] for column in self))
 
     def draw(self, odds: Elementwise = 1) -> "Rows":
-        """Pick rows by weight times `odds`, evenly rather than at random, and draw their levels."""
-        total = np.cumsum(self.weight * odds)
-        picked = self.take(np.searchsorted(total, EVEN_LEVELS * total[-1]))
+        """Pick rows by weight times `odds`, and draw their levels."""
+        picked = self.take(pick_evenly(self.weight * odds))
         return picked._replace(level=picked.level + picked.level_sd * even_normals(4))
 
 
