@@ -1,12 +1,14 @@
 """How heavy is the tail, and how bad can it get? Start with `fit`."""
 
 from tailstats import laws, online
-from tailstats._answers.questions import Estimate, Interval
+from tailstats._base.estimate import Estimate, Interval
 from tailstats._base.text import TextTable
-from tailstats._fitting.compare import Comparison, FitTable, compare, second_opinions
+from tailstats._fitting.compare import compare, second_opinions
 from tailstats._fitting.fit import fit, fit_histogram
+from tailstats._fitting.maxima import fit_maxima
 from tailstats._fitting.sketch import TailSketch
 from tailstats._models.classical.bare import carpentier_kim, hill
+from tailstats._models.effects import Effect
 from tailstats._paper.constant import estimate_c
 from tailstats._paper.definition2 import TailConstants
 from tailstats._paper.index import frechet_expected_maximum, log_optimistic_scale, optimistic_index
@@ -16,11 +18,13 @@ from tailstats._paper.tail_index import count_ratio, tail_count
 from tailstats._paper.theorem1 import Theorem1Bound, theorem1_bound
 from tailstats._paper.widths import b1_width, b2_width
 from tailstats._report.result import TailFit
+from tailstats._report.tables import Comparison, FitTable
 from tailstats.laws._integrals import expected_excess, expected_maximum, expected_pooled_maximum
 from tailstats.online._pareto import running_estimates
 
 __all__ = [
     "Comparison",
+    "Effect",
     "Estimate",
     "FitTable",
     "Interval",
@@ -40,6 +44,7 @@ __all__ = [
     "expected_pooled_maximum",
     "fit",
     "fit_histogram",
+    "fit_maxima",
     "frechet_expected_maximum",
     "hill",
     "laws",

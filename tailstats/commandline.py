@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 __all__ = [
+    "output_option",
     "plain_text",
     "plot_option",
     "reading_options",
@@ -92,20 +93,21 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return with_reading
 
 
-def _picture_path(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
-    if path is not None and path.suffix.lower() not in _PICTURE_SUFFIXES:
-        raise click.BadParameter(f"it must end in one of {', '.join(_PICTURE_SUFFIXES)}")
-    if path is not None and not path.parent.is_dir():
-        raise click.BadParameter(f"there is no folder {path.parent}")
-    return path
+def output_option(name: str, suffixes: tuple[str, ...], help: str) -> Callable[..., Any]:
+    """An option for a file to write, whose path is checked before any work is done."""
+
+    def checked(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+        if path is not None and path.suffix.lower() not in suffixes:
+            raise click.BadParameter(f"it must end in one of {', '.join(suffixes)}")
+        if path is not None and not path.parent.is_dir():
+            raise click.BadParameter(f"there is no folder {path.parent}")
+        return path
+
+    kind = click.Path(dir_okay=False, path_type=Path)
+    return click.option(name, type=kind, callback=checked, help=help)
 
 
-plot_option = click.option(
-    "--plot",
-    type=click.Path(dir_okay=False, path_type=Path),
-    callback=_picture_path,
-    help="Save a picture to this file.",
-)
+plot_option = output_option("--plot", _PICTURE_SUFFIXES, "Save a picture to this file.")
 
 
 def save_figure(figure: "Figure", path: Path) -> None:

@@ -1,210 +1,172 @@
-"""The numbers of a fit, and the questions that it answers."""
+"""The questions that a fit answers."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tailstats._answers.curves import Curves
-from tailstats._answers.verdict import Verdict, judge
+from tailstats._answers.curves import ByCluster, Curves
+from tailstats._answers.fitted import FittedTail
 from tailstats._base.arguments import at_least, finite, positive, probability
-from tailstats._base.types import Elementwise, Floats
-from tailstats._diagnostics.prepared import PreparedSample
-from tailstats._models.classical import threshold_paths
-from tailstats._models.default.families import CUT_OFF, POWER_LAW
-from tailstats._models.default.posterior import Posterior
-from tailstats._models.extrapolation import EVEN_LEVELS, TailModel, even_normals
-from tailstats._sample.observations import Tail
+from tailstats._base.durations import YEAR, format_duration, in_seconds
+from tailstats._base.estimate import Estimate, signed
+from tailstats._base.types import Floats
 
 
-class Interval(NamedTuple):
-    """The ends of a confidence interval."""
-
-    low: float
-    high: float
-
-
-class Estimate(NamedTuple):
-    """A value with its confidence interval: floats, or arrays where the question was an array."""
-
-    value: Elementwise
-    low: Elementwise
-    high: Elementwise
+def _spanning(found: Floats, shape: tuple[int, ...]) -> Estimate:
+    """`found` holds each model's values, lows and highs."""
+    parts = found[0, 0], found[:, 1].min(axis=0), found[:, 2].max(axis=0)
+    return Estimate(*(part.reshape(shape) if shape else part.item() for part in parts))
 
 
-def summarise_draws(draws: Floats, confidence_level: float) -> Estimate:
-    outside = (1 - confidence_level) / 2
-    # No interpolation, since draws can be infinite.
-    quantiles = np.quantile(draws, [0.5, outside, 1 - outside], method="inverted_cdf")
-    return Estimate(*quantiles.tolist())
+def _levels(curves: Sequence[Curves], t: Floats) -> Estimate:
+    return _spanning(np.array([one.level(np.ravel(t)) for one in curves]), np.shape(t))
 
 
-def _inverse(xi: float) -> float:
-    return 1 / xi if xi > 0 else np.inf
+def _chances(curves: Sequence[Curves], x: Floats) -> Estimate:
+    return _spanning(np.array([one.survival(np.ravel(x)) for one in curves]), np.shape(x))
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class FittedTail:
-    """The numbers of a `TailFit`, apart from how they are shown."""
-
-    xi: float
-    xi_interval: Interval
-    n: int
-    threshold: float
-    k: int
-    method: str
-    tail: Tail
-    confidence_level: float
-    notes: tuple[str, ...]
-    b: float | None
-    prepared: PreparedSample
-    # The default method's, whatever `method` is; None only where it cannot fit the sample.
-    posterior: Posterior | None
-    # Values come from the first model, and intervals span those of all.
-    _models: tuple[TailModel, ...]
-
-    @property
-    def alpha(self) -> float:
-        """The exponent of the survival function, below any cut-off; infinite where ``xi <= 0``."""
-        return _inverse(self.xi)
-
-    @property
-    def alpha_interval(self) -> Interval:
-        """The interval for alpha."""
-        return Interval(_inverse(self.xi_interval.high), _inverse(self.xi_interval.low))
-
-    @property
-    def extremal_index(self) -> float:
-        """One over the mean size of a cluster of large values; 1 if no clustering was found."""
-        return self.prepared.clustering.extremal_index
-
-    @property
-    def shapes(self) -> dict[str, float]:
-        """The probability of each kind of tail, by the default method.
-
-        The kinds are "power law", "cut-off power law", "lognormal-like", "exponential-like" and
-        "bounded". Where there is a second component, it is the kind of the upper one.
-        """
-        return {} if self.posterior is None else dict(self.posterior.shapes)
-
-    @cached_property
-    def cutoff(self) -> Estimate | None:
-        """The level at which the power law is cut off, if that is the likeliest shape."""
-        if self.posterior is None or max(self.shapes, key=self.shapes.__getitem__) != CUT_OFF:
-            return None
-        return summarise_draws(self.posterior.cutoffs(), self.confidence_level)
-
-    @cached_property
-    def verdict(self) -> Verdict:
-        """Whether the tail is "heavy" or "not heavy", or else "inconclusive".
-
-        It is heavy if it is a power law, cut off or not, or if its levels surely grow faster than
-        those of a tail with xi = 0.1. It is the default method's verdict for every `method`, since
-        Hill's estimate is always positive.
-        """
-        if (posterior := self.posterior) is None:
-            return "inconclusive"
-        own = self._models[-1] is posterior
-        curves = self.curves[-1] if own else Curves(self.prepared, posterior)
-        return judge(self.prepared, curves, posterior.xi_quantile(0.025))
-
-    @cached_property
-    def curves(self) -> list[Curves]:
-        return [Curves(self.prepared, model) for model in self._models]
-
-    @cached_property
-    def estimates_against_k(self) -> dict[str, Floats]:
-        """For Hill's method and one that allows any sign: a row of k, and a row of xi at each."""
-        return threshold_paths(self.prepared)
-
-    @property
-    def C(self) -> float:
-        """The constant that goes with `alpha`; NaN where ``xi <= 0``."""
-        law = self._models[0].power_law()
-        if self.xi <= 0 or law.xi.size == 0:
-            return np.nan
-        distance, t, beyond = law.distance, law.t, self.prepared.hazard.t[-1:] + 1
-        uncut = self._models[0] is self.posterior and self.shapes[POWER_LAW] > self.shapes[CUT_OFF]
-        if uncut and self.prepared.bound == np.inf:
-            # Pass through the fitted curve just beyond the data, so that the two agree there.
-            distance = distance + np.maximum(self.return_level(np.exp(beyond)).value - law.level, 0)
-            t = beyond
-        with np.errstate(over="ignore"):
-            return float(np.exp(np.median(self.alpha * np.log(distance) - t)))
-
-    @property
-    def C_interval(self) -> Interval:
-        """The interval for C; from 0 to infinity unless xi is surely positive."""
-        if self.xi_interval.low <= 0:
-            return Interval(0.0, np.inf)
-        ends = [self.C]
-        for law in (model.power_law() for model in self._models):
-            noise = even_normals(1)[: law.t.size] * self.prepared.t_spread(law.t)
-            with np.errstate(over="ignore"):
-                draws = np.exp(np.log(law.distance) / law.xi - law.t + noise)
-            ends += summarise_draws(draws, self.confidence_level)[1:]
-        return Interval(min(ends), max(ends))
-
-    def _spanning(self, found: Floats, shape: tuple[int, ...]) -> Estimate:
-        """`found` holds each model's values, lows and highs."""
-        parts = found[0, 0], found[:, 1].min(axis=0), found[:, 2].max(axis=0)
-        return Estimate(*(part.reshape(shape) if shape else part.item() for part in parts))
-
-    def _from_bands(self, read: Callable[..., Floats], argument: Floats) -> Estimate:
-        outside = (1 - self.confidence_level) / 2
-        shares = np.array([0.5, outside, 1 - outside])
-        found = [read(curves, np.ravel(argument), shares) for curves in self.curves]
-        return self._spanning(np.array(found), np.shape(argument))
+class Questions(FittedTail):
+    """A fit that takes questions in the user's terms: signs, shares and lengths of time."""
 
     def _from_draws(self, draw: Callable[..., Floats], *arguments: Floats) -> Estimate:
         cases = np.broadcast(*arguments)
-        listed, level = list(cases), self.confidence_level
-        found = [[summarise_draws(draw(c, *case), level) for case in listed] for c in self.curves]
-        return self._spanning(np.reshape(found, (len(found), -1, 3)).swapaxes(1, 2), cases.shape)
+        listed = list(cases)
+        found = [[one.summarise(draw(one, *case)) for case in listed] for one in self.curves]
+        return _spanning(np.reshape(found, (len(found), -1, 3)).swapaxes(1, 2), cases.shape)
+
+    @cached_property
+    def _by_cluster(self) -> Sequence[Curves]:
+        return self.curves if self.extremal_index == 1 else [ByCluster(c) for c in self.curves]
+
+    def _other_tail(self, question: str, *arguments: float) -> ValueError:
+        asked, meant = (f"{question}({argument:.12g})" for argument in arguments)
+        if self.tail == "lower":
+            return ValueError(f"{asked} lies in the upper tail; with tail='lower', ask {meant}")
+        return ValueError(
+            f"with tail='left' the answers are about -x, so {asked} lies among the gains. For "
+            f"losses ask {meant}; or fit with tail='lower', whose answers are about x itself"
+        )
+
+    def hazard_at(self, q: ArrayLike, question: str = "quantile") -> Floats:
+        share = probability("q", q)
+        if self.tail in ("left", "lower") and share.size and np.all(self.sign * (share - 0.5) < 0):
+            raise self._other_tail(question, share.flat[0], 1 - share.flat[0])
+        return np.asarray(-np.log(share) if self.tail == "lower" else -np.log1p(-share))
+
+    def _values_in(self, name: str, period: Any) -> Floats | None:
+        """How many values come in a length of time; None if `period` is a plain number."""
+        if (seconds := in_seconds(period)) is None:
+            return None
+        if self.calendar is None:
+            raise ValueError(
+                f"{name} is a length of time, but the values have no times; fit a dated Series or "
+                "pass times= (--time), or give a number of values"
+            )
+        count = positive(name, seconds) * self.calendar.tail_rate
+        if np.any(count < 0.99):
+            step = format_duration(1 / self.calendar.tail_rate)
+            raise ValueError(f"{name} must be at least the time between values, which is {step}")
+        return np.maximum(count, 1)
+
+    def _count(self, m: Any) -> Floats:
+        count = self._values_in("m", m)
+        return at_least("m", m, 1) if count is None else count
+
+    def exceeded_once_in(self, count: Floats) -> Estimate:
+        return signed(_levels(self.curves, np.log(count)), self.sign)
 
     def quantile(self, q: ArrayLike) -> Estimate:
         """The level that a value stays at or below with probability `q`."""
-        return self._from_bands(Curves.level, -np.log1p(-probability("q", q)))
+        return signed(_levels(self.curves, self.hazard_at(q)), self.sign)
 
-    def return_level(self, period: ArrayLike, *, values_per_period: float = 1) -> Estimate:
-        """The level exceeded on average once in `period` periods.
+    def return_level(self, period: Any, *, values_per_period: float | None = None) -> Estimate:
+        """The level that is passed once in `period`, on average.
 
-        For the 100-year level of daily data, use ``return_level(100, values_per_period=365.25)``.
+        Parameters
+        ----------
+        period : str, timedelta, float, or a list of them
+            For dated values, a length of time such as "100y", "6mo" or "30d". A cluster of large
+            values, such as a flood that lasts a week, then counts once. Otherwise, a number of
+            values or of blocks.
+        values_per_period : float, optional
+            Makes `period` a number of periods with this many values each. Every value counts.
         """
-        count = positive("period", period) * positive("values_per_period", values_per_period)
-        return self._from_bands(Curves.level, np.log(at_least("the values in a period", count, 1)))
+        if values_per_period is None and (count := self._values_in("period", period)) is not None:
+            return signed(_levels(self._by_cluster, np.log(count)), self.sign)
+        if in_seconds(period) is not None:
+            raise ValueError("give a length of time or values_per_period, not both")
+        count = positive("period", period)
+        if values_per_period is not None:
+            count = count * positive("values_per_period", values_per_period)
+        elif self.calendar is not None and not (self.of_maxima and self.values_per_year == 1):
+            raise ValueError(
+                f"the values are dated, so the period needs its unit, as in '{count.flat[0]:g}y' "
+                f"or '{count.flat[0]:g}d'; to count values, pass values_per_period=1"
+            )
+        return self.exceeded_once_in(at_least("the values in a period", count, 1))
+
+    def return_period(self, x: ArrayLike) -> Estimate:
+        """How long it takes on average to pass `x`: in years if dated, and in values if not."""
+        curves = self.curves if self.calendar is None else self._by_cluster
+        value, low, high = _chances(curves, self.sign * finite("x", x))
+        rate = 1 if self.calendar is None else self.calendar.tail_rate * YEAR
+        with np.errstate(divide="ignore", over="ignore"):
+            periods = 1 / (rate * np.array([value, high, low]))
+        return Estimate(*(periods if np.ndim(value) else periods.tolist()))
 
     def survival(self, x: ArrayLike) -> Estimate:
-        """The probability that a value exceeds `x`."""
-        return self._from_bands(Curves.survival, finite("x", x))
+        """The probability that a value is beyond `x`: above it, or below it for the lower tail."""
+        levels = finite("x", x)
+        found = _chances(self.curves, self.sign * levels)
+        has_losses = self.tail == "left" and self.recorded.sample.values[-1] > 0
+        if has_losses and levels.size and np.all((levels < 0) & (found.value > 0.5)):
+            raise self._other_tail("survival", levels.flat[0], -levels.flat[0])
+        return found
 
     def expected_shortfall(self, q: ArrayLike) -> Estimate:
-        """The mean of the worst ``1 - q`` share of values; infinite where ``alpha <= 1``."""
-        return self._from_draws(Curves.shortfall, -np.log1p(-probability("q", q)))
+        """The mean of the values beyond ``quantile(q)``; infinite where ``alpha <= 1``."""
+        t = self.hazard_at(q, "expected_shortfall")
+        return signed(self._from_draws(Curves.shortfall, t), self.sign)
 
-    def expected_maximum(self, m: ArrayLike) -> Estimate:
-        """The expected maximum of the next `m` values; infinite where ``alpha <= 1``."""
-        return self._from_draws(Curves.expected_maximum, at_least("m", m, 1))
+    def expected_maximum(self, m: Any) -> Estimate:
+        """The mean of the most extreme of the next `m` values, or of a time such as "1y".
 
-    def maximum_quantile(self, m: ArrayLike, q: ArrayLike = 0.5) -> Estimate:
-        """The level that the maximum of the next `m` values stays below with probability `q`."""
-        return self._from_draws(Curves.maximum_quantile, at_least("m", m, 1), probability("q", q))
+        It is infinite where ``alpha <= 1``.
+        """
+        return signed(self._from_draws(Curves.expected_maximum, self._count(m)), self.sign)
 
-    def xi_draws(self) -> Floats:
-        """Ascending, evenly spread draws of xi, from which fits are compared."""
-        return np.sort(np.concatenate([model.xi_quantile(EVEN_LEVELS) for model in self._models]))
+    def maximum_quantile(self, m: Any, q: ArrayLike = 0.5) -> Estimate:
+        """The level that the next `m` values, or the next "1y", keep within with chance `q`."""
+        found = self._from_draws(Curves.maximum_quantile, self._count(m), probability("q", q))
+        return signed(found, self.sign)
 
-    def to_dict(self) -> dict[str, Any]:
-        """The estimates, intervals and notes as plain Python values."""
-        plain = ("n", "alpha", "xi", "C", "verdict", "method", "tail", "confidence_level")
-        more = ("threshold", "k", "extremal_index")
-        intervals = ("alpha_interval", "xi_interval", "C_interval")
-        return (
-            {name: getattr(self, name) for name in plain + more}
-            | {name: getattr(self, name)._asdict() for name in intervals}
-            | {"shapes": self.shapes, "cutoff": self.cutoff and self.cutoff._asdict()}
-            | {"notes": list(self.notes)}
-        )
+    def layer(self, attachment: ArrayLike, limit: ArrayLike = np.inf) -> Estimate:
+        """The expected loss to a layer, for one value.
+
+        It is the mean of ``min(max(X - attachment, 0), limit)``; for the lower tail, of the same
+        with ``attachment - X``.
+        """
+        width = np.asarray(limit, dtype=float)
+        positive("limit", np.where(width == np.inf, 1, width))
+        return self._from_draws(Curves.layer, self.sign * finite("attachment", attachment), width)
+
+    def rvs(self, size: int | tuple[int, ...], rng: Any = None, *, doubt: bool = False) -> Floats:
+        """Independent draws from the fitted law, body and tail.
+
+        Parameters
+        ----------
+        size : int or tuple of int
+        rng : int or numpy.random.Generator, optional
+        doubt : bool
+            Draw each row from a different plausible law, and not all from the fitted one. With
+            ``size=(years, claims)``, the claims of a year share a law.
+        """
+        shape = np.atleast_1d(size)
+        if shape.dtype.kind not in "iu" or not shape.size or np.any(shape < 0):
+            raise ValueError(f"size must be a whole number from 0 up, or several, not {size!r}")
+        values = self.curves[0].sample(tuple(shape), np.random.default_rng(rng), doubt)
+        return values if self.sign > 0 else np.subtract(0, values, out=values)

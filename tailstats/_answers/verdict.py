@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from tailstats._answers.curves import Curves
+from tailstats._base.estimate import Estimate
 from tailstats._base.types import Floats
 from tailstats._diagnostics.prepared import PreparedSample
 from tailstats._sample.hazard import pool_size
@@ -32,6 +33,13 @@ def _pareto_growth(xi: float, near: Floats, far: Floats) -> Floats:
 
 def _chance_above(growth: Floats, yardstick: Floats) -> Floats:
     return np.asarray((np.isfinite(growth) & (growth > yardstick)).mean(axis=0))
+
+
+def judge_by_index(xi: Estimate) -> Verdict:
+    """For a law that has one xi throughout."""
+    if xi.low > 0:
+        return "heavy"
+    return "not heavy" if xi.value <= _HEAVY_XI and xi.high < _LIGHT_XI else "inconclusive"
 
 
 def judge(prepared: PreparedSample, curves: Curves, xi_low: float) -> Verdict:

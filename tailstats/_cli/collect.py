@@ -10,14 +10,16 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from tailstats._base.types import Floats
 from tailstats._fitting.fit import fit
+from tailstats._fitting.maxima import fit_maxima
 from tailstats._fitting.sketch import TailSketch
 from tailstats._report.result import TailFit
+from tailstats._sample.dates import read_times
 from tailstats._sample.observations import Tail
 from tailstats.files import Batch, Reading, Table, open_table
 
 HELD_IN_MEMORY = 10_000_000
+MOST_WITHOUT_A_SKETCH = 30_000_000
 MOST_SAMPLES = 200
 
 
@@ -31,19 +33,28 @@ class Selection:
     weights: str | None
     censored: str | None
     missing: Sequence[float]
+    time: str | None
+    dates: str | None
+    covariates: Sequence[str]
+    maxima: bool
+
+    @property
+    def needs_every_row(self) -> bool:
+        return bool(self.time or self.covariates or self.maxima)
 
     def columns_in(self, table: Table) -> list[str]:
-        taken = self.by, self.weights, self.censored
+        taken = self.by, self.weights, self.censored, self.time, *self.covariates
         every = [name for name in table.numeric if name not in taken] if self.every else []
         return list(dict.fromkeys(self.columns)) or every or [table.only_numeric(taken)]
 
 
 @dataclass
 class Sample:
-    """One column of one group: chunks of values, weights and censoring flags, or their sketch."""
+    """One column of one group: chunks of its values and of their companions, or their sketch."""
 
     tail: Tail
-    chunks: list[dict[str, Floats]] = field(default_factory=list)
+    selection: Selection
+    chunks: list[dict[Any, Any]] = field(default_factory=list)
     sketch: TailSketch | None = None
 
     def spill(self) -> None:
@@ -54,8 +65,16 @@ class Sample:
     def fit(self, options: dict[str, Any]) -> TailFit:
         if self.sketch is not None:
             return self.sketch.fit(**options)
+        selection = self.selection
         whole: Any = {key: np.concatenate([c[key] for c in self.chunks]) for key in self.chunks[0]}
-        return fit(**whole, tail=self.tail, nan_policy="omit", **options)
+        if selection.time:
+            day_first = None if selection.dates is None else selection.dates == "day-first"
+            seconds = read_times(f"column {selection.time!r}", whole["times"], day_first)
+            whole["times"] = (seconds * 1e6).astype("M8[us]")
+        if selection.covariates:
+            whole["covariates"] = {n: whole.pop(("covariate", n)) for n in selection.covariates}
+        fitter = fit_maxima if selection.maxima else fit
+        return fitter(**whole, tail=self.tail, nan_policy="omit", **options)
 
 
 def expand(patterns: Sequence[str]) -> list[str]:
@@ -103,9 +122,15 @@ class Collector:
 
     def _add(self, batch: Batch) -> None:
         selection = self._selection
-        roles = {"weights": selection.weights, "censored": selection.censored}
+        roles: dict[Any, str | None] = {("covariate", name): name for name in selection.covariates}
+        roles |= {
+            "weights": selection.weights,
+            "censored": selection.censored,
+            "times": selection.time,
+        }
+        companions = {role: batch.column(name) for role, name in roles.items() if name}
         for group, rows in _groups(batch, selection.by):
-            extras = {role: batch.numbers[name][rows] for role, name in roles.items() if name}
+            extras = {role: companion[rows] for role, companion in companions.items()}
             for column in self._columns:
                 name = column if group is None else group
                 if group is not None and len(self._columns) > 1:
@@ -114,12 +139,20 @@ class Collector:
                 if selection.missing:
                     values = np.where(np.isin(values, selection.missing), np.nan, values)
                 chunk = {"x": values, **extras}
-                self.samples.setdefault(name, Sample(self._tail)).chunks.append(chunk)
+                self.samples.setdefault(name, Sample(self._tail, selection)).chunks.append(chunk)
                 self._size += chunk["x"].size * len(chunk)
             if len(self.samples) > MOST_SAMPLES:
                 raise ValueError(f"more than {MOST_SAMPLES} columns and groups were asked for")
-        for sample in self.samples.values() if self._size > HELD_IN_MEMORY else ():
+        if selection.needs_every_row and self._size > MOST_WITHOUT_A_SKETCH:
+            raise ValueError(
+                f"--time, --covariate and --maxima take at most {MOST_WITHOUT_A_SKETCH:,} cells"
+            )
+        for sample in self.samples.values() if self._sketched else ():
             sample.spill()
+
+    @property
+    def _sketched(self) -> bool:
+        return self._size > HELD_IN_MEMORY and not self._selection.needs_every_row
 
     def _read(self, table: Table) -> Iterator[float]:
         selection = self._selection
@@ -127,7 +160,10 @@ class Collector:
         weights, by, censored = (
             [name] if name else [] for name in (selection.weights, selection.by, selection.censored)
         )
-        for batch in _read_ahead(table.batches([*self._columns, *weights], by, censored)):
+        others = [name for name in (selection.time, *selection.covariates) if name]
+        numbers = [*self._columns, *weights, *(name for name in others if name in table.numeric)]
+        labels = [*by, *(name for name in others if name not in table.numeric)]
+        for batch in _read_ahead(table.batches(numbers, labels, censored)):
             self._add(batch)
             yield batch.share_read
         self.notes += [note for note in table.notes if note not in self.notes]
@@ -143,5 +179,5 @@ class Collector:
                         bar.update(done + share - bar.n)
         if not self.samples:
             raise ValueError(f"{paths[0]}: it holds no data")
-        if self._size > HELD_IN_MEMORY:
+        if self._sketched:
             self.notes.append("The data were too large to hold, so they were fitted from a sketch.")

@@ -1,19 +1,19 @@
-"""The command's arguments, and its output."""
+"""The command and its arguments."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, get_args
 
 import click
 
 import tailstats
 from tailstats import commandline
-from tailstats._fitting.compare import Comparison, FitTable
-from tailstats._fitting.options import METHOD_NAMES, Options
-from tailstats._report.result import TailFit
+from tailstats._base.durations import in_seconds
+from tailstats._cli.findings import Question
+from tailstats._fitting.options import METHOD_NAMES
+from tailstats._report import answers
 from tailstats._sample.observations import Tail
-
-if TYPE_CHECKING:
-    from tailstats.files import Reading
 
 
 @click.group()
@@ -37,96 +37,146 @@ def demo(plot: Path | None) -> None:
         commandline.save_figure(result.plot(title="Simulated Burr sample"), plot)
 
 
-def _show(
-    fits: dict[str, TailFit],
-    failures: list[str],
-    notes: list[str],
-    opinions: FitTable | None,
+def _question(name: str, ask: Callable[..., Any], kind: Any, help: str) -> Callable[..., Any]:
+    def keep(context: click.Context, _: click.Parameter, values: tuple[Any, ...]) -> None:
+        # Callbacks run in the order of the command line, which the answers keep.
+        context.params.setdefault("questions", []).extend(Question(ask, v) for v in values)
+
+    return click.option(
+        name, type=kind, multiple=True, callback=keep, expose_value=False, help=help
+    )
+
+
+def _period(text: str) -> str | float:
+    with suppress(ValueError):
+        return float(text)
+    in_seconds(text)  # fail before reading
+    return text
+
+
+def _fitting_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    option = click.option
+    for add in reversed(
+        (
+            click.argument("files", nargs=-1, required=True),
+            option(
+                "--column",
+                "columns",
+                multiple=True,
+                help="The column to fit; repeat it for several.",
+            ),
+            option("--all-columns", "every", is_flag=True, help="Fit every numeric column."),
+            option("--by", help="Fit each group of this column, and compare them."),
+            _question(
+                "--quantile", answers.quantile, float, "Ask for this quantile, such as 0.999."
+            ),
+            _question(
+                "--return-period",
+                answers.return_level,
+                _period,
+                "Ask for the level passed once in this time, such as 100y, or in this many values.",
+            ),
+            _question("--exceeds", answers.chance, float, "Ask how likely a value beyond this is."),
+            option("--time", help="A column of dates, times or years."),
+            option(
+                "--dates",
+                type=click.Choice(["day-first", "month-first"]),
+                help="How to read 1/2/2020.",
+            ),
+            option(
+                "--maxima",
+                is_flag=True,
+                help="The values are the extremes of years or other blocks.",
+            ),
+            option(
+                "--covariate", "covariates", multiple=True, help="A column that moves the tail."
+            ),
+            option(
+                "--at",
+                multiple=True,
+                metavar="NAME=VALUE",
+                help="Answer for this value of a covariate.",
+            ),
+            option("--weights", help="A column that counts how often each value was seen."),
+            option("--censored", help="A column that is true or 1 where a value is a lower bound."),
+            option(
+                "--missing",
+                type=float,
+                multiple=True,
+                help="A code for no value; it can be repeated.",
+            ),
+            option(
+                "--bounds", type=float, nargs=2, help="Limits that no value can pass; inf for none."
+            ),
+            option(
+                "--tail",
+                type=click.Choice(get_args(Tail)),
+                default="right",
+                help="left answers about -x, as for losses; lower about x, as for low flows.",
+            ),
+            option("--confidence-level", type=float, default=0.95, show_default=True),
+            option("--independent", is_flag=True, help="The order of the rows is not time."),
+            option(
+                "--method",
+                type=click.Choice([*METHOD_NAMES, "mle"]),
+                default="average",
+                show_default=True,
+                help="mle is the textbook fit of --maxima.",
+            ),
+            option("--b", type=float, help="A lower bound on the second-order parameter."),
+            option("--k", type=int, help="With --method: use the k largest values."),
+            option("--threshold", type=float, help="With --method: use the values above this."),
+            option("--second-opinions", is_flag=True, help="Show every method side by side."),
+            option("--json", "as_json", is_flag=True, help="Print JSON, with null for infinity."),
+            commandline.output_option(
+                "--report", (".html", ".htm"), "Write a page to send to a colleague."
+            ),
+            commandline.plot_option,
+            commandline.reading_options,
+        )
+    ):
+        command = add(command)
+    return command
+
+
+def _run(
+    apart: bool,
+    files: tuple[str, ...],
     as_json: bool,
+    plot: Path | None,
+    report: Path | None,
+    **options: Any,
 ) -> None:
-    several = Comparison(fits, failures) if len(fits) + len(failures) > 1 else None
-    (name, first), *_ = fits.items()
-    if as_json:
-        found: dict[str, Any] = first.to_dict() | {"column": name}
-        if several is not None:
-            found = {"fits": several.to_dict(), "heaviest": several.heaviest, "failures": failures}
-        if opinions is not None:
-            found["second_opinions"] = opinions.to_dict()
-        click.echo(commandline.to_json(found | {"file_notes": notes}))
-        return
-    blocks = [f"{commandline.plain_text(name)}\n{result}" for name, result in fits.items()]
-    blocks += [str(table) for table in (several, opinions) if table is not None]
-    if notes:
-        blocks.append("\n".join(map(commandline.plain_text, notes)))
-    click.echo("\n\n".join(blocks))
+    from tailstats._cli.job import run_job
+
+    findings = run_job(files, apart, **options)
+    click.echo(findings.json() if as_json else findings.text())
+    if plot:
+        findings.save_plot(plot)
+    if report:
+        findings.save_report(
+            report, f"Extremes in {', '.join(Path(file).name for file in files[:3])}"
+        )
+    if failures := findings.failures:
+        count = len(failures) + len(findings.fits)
+        raise ValueError(f"{len(failures)} of {count} failed; {failures[0]}")
 
 
 @command.command()
-@click.argument("files", nargs=-1, required=True)
-@click.option(
-    "--column", "columns", multiple=True, help="The column to fit; repeat it for several."
-)
-@click.option("--all-columns", "every", is_flag=True, help="Fit every numeric column.")
-@click.option("--by", help="Fit each group of this column, and compare them.")
-@click.option("--weights", help="A column that counts how often each value was seen.")
-@click.option("--censored", help="A column that is true or 1 where a value is a lower bound.")
-@click.option(
-    "--missing", type=float, multiple=True, help="A code for no value; it can be repeated."
-)
-@click.option("--bounds", type=float, nargs=2, help="Limits that no value can pass; inf for none.")
-@click.option("--tail", type=click.Choice(["right", "left", "both"]), default="right")
-@click.option("--confidence-level", type=float, default=0.95, show_default=True)
-@click.option("--independent", is_flag=True, help="The order of the rows is not time.")
-@click.option("--method", type=click.Choice(METHOD_NAMES), default="average", show_default=True)
-@click.option("--b", type=float, help="A lower bound on the second-order parameter.")
-@click.option("--k", type=int, help="With --method: use the k largest values.")
-@click.option("--threshold", type=float, help="With --method: use the values above this.")
-@click.option("--second-opinions", is_flag=True, help="Show every method side by side.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON, with null for infinity.")
-@commandline.plot_option
-@commandline.reading_options
-def fit(
-    files: tuple[str, ...],
-    tail: Tail,
-    second_opinions: bool,
-    as_json: bool,
-    plot: Path | None,
-    reading: "Reading",
-    **options: Any,
-) -> None:
+@_fitting_options
+def fit(**options: Any) -> None:
     """Fit the tail of a column of FILES, read as parts of one table; - is standard input.
 
     Formats: CSV, TSV, gzipped text, Parquet, Excel and .npy. Large files are streamed.
     """
-    from tailstats._cli.collect import Collector, Selection, expand
+    _run(False, **options)
 
-    selection = Selection(**{name: options.pop(name) for name in Selection.__dataclass_fields__})
-    place = {name: options[name] for name in ("k", "threshold")}
-    if second_opinions and options["method"] == "average":
-        options |= dict.fromkeys(place)  # they are meant for the other methods
-    Options(**{name: options[name] for name in Options.__dataclass_fields__})  # fail before reading
-    collector = Collector(selection, tail)
-    collector.read(expand(files), reading)
-    if second_opinions and len(collector.samples) > 1:
-        raise ValueError("--second-opinions takes one column and no groups")
-    fits, failures = {}, []
-    for name, sample in collector.samples.items():
-        try:
-            fits[name] = sample.fit(options)
-        except ValueError as error:
-            failures.append(f"no fit for {name!r}: {error}")
-    if not fits:
-        raise ValueError(failures[0])
-    opinions = None
-    if second_opinions:
-        opinions = tailstats.second_opinions(*fits.values(), **place)
-    _show(fits, failures, collector.notes, opinions, as_json)
-    if plot:
-        from tailstats._report.plots import page
 
-        commandline.save_figure(page(fits), plot)
-    if failures:
-        raise ValueError(f"{len(failures)} of {len(collector.samples)} failed; {failures[0]}")
+@command.command()
+@_fitting_options
+def compare(**options: Any) -> None:
+    """Fit each of FILES apart, and set the levels of the others against those of the first."""
+    _run(True, **options)
 
 
 def main() -> None:

@@ -17,6 +17,7 @@ _DETECTION_LEVEL = 3e-5  # a few dozen tests are made, so about 1 independent sa
 _USE_LEVEL = 0.01
 _SORTED_SHARE = 0.9
 _BURSTS_COUNTED = 10
+_CLOSE_BY_CHANCE = 0.1  # the share of independent bursts that are taken for one
 
 _Times = NDArray[np.int64]
 
@@ -136,22 +137,28 @@ def _factors(times: _Times, tests: list[_Dispersion]) -> tuple[float, float]:
     return count, max([count**0.75, tight, *(test.of_scores for test in clear)])
 
 
-def _burst_size(timeline: Timeline) -> float:
-    """How many high values are worth one, at the level that ten bursts reach.
+def _top_bursts(timeline: Timeline, order: _Times, length: float) -> tuple[_Times, _Times]:
+    """The ranks of the values that make up ten bursts, in time order, and the number of each burst.
 
-    That is the size of a typical value's burst, as far as the values in a burst are alike. A burst
-    that touches an end of the series is left out, since sorting or a drift makes just that.
+    The numbers begin and end with those of the two ends of the series. `order` ranks the peaks, and
+    `length` is the time over which bursts can fall.
     """
-    order = np.argsort(-timeline.peaks, kind="stable")[: timeline.size // 8]
-    # Independent bursts come this close together about one time in ten.
-    count, reach = _BURSTS_COUNTED, timeline.size / _BURSTS_COUNTED**2
+    count, reach = _BURSTS_COUNTED, max(_CLOSE_BY_CHANCE * length / _BURSTS_COUNTED, 1)
     while True:
         ranks = np.argsort(timeline.times[order[:count]])
         times = np.concatenate([[0], timeline.times[order[ranks]], [timeline.size]])
         burst = np.cumsum(np.diff(times, prepend=0) > reach)
         if burst[-1] > _BURSTS_COUNTED or count >= order.size:
-            break
+            return ranks, burst.astype(np.int64)
         count = int(count * 1.3)
+
+
+def _burst_size(ranks: _Times, burst: _Times) -> float:
+    """How many high values are worth one.
+
+    That is the size of a typical value's burst, as far as the values in a burst are alike. A burst
+    that touches an end of the series is left out, since sorting or a drift makes just that.
+    """
     inside = ((burst > 0) & (burst < burst[-1]))[1:-1]
     if np.count_nonzero(inside) < 2:
         return 1.0
@@ -161,6 +168,15 @@ def _burst_size(timeline: Timeline) -> float:
     # One burst that holds most of the values leaves little variance between them.
     typical = sizes @ sizes / sizes.sum()
     return float(1 + (typical - 1) * max(alike, sizes.max() / sizes.sum()))
+
+
+def _extremal_index_at_the_top(timeline: Timeline, order: _Times) -> tuple[float, float]:
+    """Bursts over values, and the error of its log. Only the seasons that have peaks count."""
+    by_hundredth = np.bincount(timeline.times[order] * 100 // timeline.size)
+    in_season = order.size**2 / (by_hundredth @ by_hundredth) / 100
+    ranks, burst = _top_bursts(timeline, order, in_season * timeline.size)
+    index = min(np.unique(burst[1:-1]).size / ranks.size / (1 - _CLOSE_BY_CHANCE), 1)
+    return index, float(np.sqrt((1 - index) / _BURSTS_COUNTED))
 
 
 def measure_clustering(timeline: Timeline) -> Clustering:
@@ -190,12 +206,11 @@ def measure_clustering(timeline: Timeline) -> Clustering:
     # The mean size of a cluster cannot exceed the inflation that it causes.
     index = max(_extremal_index(times), 1 / counts[high])
     spread = 1.5 * np.sqrt((1 - index) / (index * times.size))
-    return Clustering(
-        ranks,
-        counts,
-        shapes,
-        index,
-        float(spread),
-        looks_sorted,
-        1.0 if looks_sorted else _burst_size(timeline),
-    )
+    burst_size, order = 1.0, np.argsort(-timeline.peaks, kind="stable")[: timeline.size // 8]
+    if not looks_sorted and order.size:
+        burst_size = _burst_size(*_top_bursts(timeline, order, timeline.size))
+        # Clusters of weather, and of most real series, thin out towards the top.
+        at_the_top, top_spread = _extremal_index_at_the_top(timeline, order)
+        if np.log(at_the_top / index) > top_spread:
+            index, spread = at_the_top, max(spread, top_spread)
+    return Clustering(ranks, counts, shapes, index, float(spread), looks_sorted, burst_size)

@@ -13,6 +13,7 @@ _MOST_CODES = 3
 _LEVELS_OF_A_SCALE = 7  # as in ratings
 # A gap in which this many independent values were due has a chance near 1e-5.
 _MOST_DUE = 14
+_FAR = np.log(20)  # a tie so far beyond values that have none is no chance, however few they are
 
 
 def _top_levels(sample: Ranked) -> tuple[list[float], list[float]]:
@@ -45,7 +46,8 @@ def suspect_codes(sample: Ranked) -> list[float]:
         hazard_rate = counts[codes:-1].sum() / (ranks[codes:-1] @ gaps)
         # Duplicates count once, which their neighbours' counts reveal.
         independent = ranks[codes - 1] / min(ranks[codes - 1], counts[codes : codes + 10].mean())
-        if independent * gap * hazard_rate > _MOST_DUE and gap > 3 * gaps[0]:
+        exact_and_far = gap > _FAR and counts[codes : codes + 10].max() == 1
+        if (independent * gap * hazard_rate > _MOST_DUE or exact_and_far) and gap > 3 * gaps[0]:
             return list(levels[:codes])
         if levels.size <= _LEVELS_OF_A_SCALE + codes and gap > 1.5 * sum(gaps):
             return list(levels[:codes])
@@ -59,6 +61,8 @@ def read_pile(sample: Ranked) -> Literal["cap", "end of scale"] | None:
     levels, ranks = map(np.array, _top_levels(sample))
     if levels.size < 3:
         return None
+    if levels[0] == 0:  # as when a river runs dry
+        return "end of scale"
     counts, gaps = np.diff(ranks, prepend=0), -np.diff(levels[:4])
     even = np.allclose(gaps, gaps[0], atol=0)
     # On a lattice the next few values show the usual count; off it, the next few levels do.

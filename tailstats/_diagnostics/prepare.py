@@ -11,7 +11,7 @@ from tailstats._diagnostics.modes import Gap, widest_gap
 from tailstats._diagnostics.piles import read_pile, suspect_codes
 from tailstats._diagnostics.prepared import PreparedSample
 from tailstats._sample.hazard import empirical_hazard, pool_size
-from tailstats._sample.observations import Tail
+from tailstats._sample.observations import Tail, direction
 from tailstats._sample.ranked import Ranked
 from tailstats._sample.timeline import Timeline
 
@@ -38,7 +38,7 @@ def _check_enough(sample: Ranked) -> None:
         )
 
 
-def _check_bounds(sample: Ranked, bounds: tuple[float, float], sign: int) -> None:
+def check_bounds(sample: Ranked, bounds: tuple[float, float], sign: int) -> None:
     for value in sample.values[0], sample.highs[-1]:
         if not bounds[0] <= value <= bounds[1]:
             raise ValueError(
@@ -47,7 +47,7 @@ def _check_bounds(sample: Ranked, bounds: tuple[float, float], sign: int) -> Non
             )
 
 
-def _check_codes(sample: Ranked, bound: float, sign: int) -> None:
+def check_codes(sample: Ranked, bound: float, sign: int) -> None:
     top = sample.values[-1]
     if top == bound or (sample.censored is not None and sample.censored.count_at(top)):
         return
@@ -61,22 +61,23 @@ def _check_codes(sample: Ranked, bound: float, sign: int) -> None:
         )
 
 
-def _with_pile_read(sample: Ranked, bound: float) -> tuple[Ranked, float, list[str]]:
+def with_pile_read(sample: Ranked, bound: float, sign: int) -> tuple[Ranked, float, list[str]]:
     """Return the sample, its bound, and a note on any pile."""
     top = float(sample.values[-1])
     pile, kind = sample.count_at(top), read_pile(sample)
+    end, shown = "maximum" if sign > 0 else "minimum", f"{sign * top + 0:g}"
     if kind == "cap":
         capped = replace(sample, censored=Ranked.of(np.array([top]), np.array([pile])))
         note = (
-            f"{pile:,.0f} values pile up at the maximum, {top:g}. This is read as a cap: they "
+            f"{pile:,.0f} values pile up at the {end}, {shown}. This is read as a cap: they "
             "count as censored, and answers describe the uncapped values. If no value can go "
             "beyond it, pass bounds=."
         )
         return capped, bound, [note] if top < bound else []
     if kind == "end of scale":
         note = (
-            f"{pile:,.0f} values equal {top:g} and none is larger, so it is read as the top of a "
-            'scale. If it stands for "or more", mark those values as censored.'
+            f"{pile:,.0f} values equal the {end}, {shown}, so it is read as the end of a scale. If "
+            'it stands for "or beyond", mark those values as censored.'
         )
         return sample, top, [note] if top < bound else []
     return sample, bound, []
@@ -90,16 +91,16 @@ def prepare(
     bounds: tuple[float, float] = (-np.inf, np.inf),
 ) -> PreparedSample:
     """`bounds` are turned as the sample is. A histogram's counts are taken as they come."""
-    sign, bound, raw = -1 if tail == "left" else 1, bounds[1], not sample.is_histogram
+    sign, bound, raw = direction(tail), bounds[1], not sample.is_histogram
     _check_enough(sample)
-    notes = [f"{omitted:,} missing or masked value(s) were left out."] if omitted else []
+    notes = note_on_omitted(omitted)
     if sample.censored is not None:
         notes.append(f"{sample.censored.size:,.0f} censored value(s) count as lower bounds.")
     if raw:
-        _check_bounds(sample, bounds, sign)
-        _check_codes(sample, bound, sign)
+        check_bounds(sample, bounds, sign)
+        check_codes(sample, bound, sign)
         if sample.censored is None:
-            sample, bound, found = _with_pile_read(sample, bound)
+            sample, bound, found = with_pile_read(sample, bound, sign)
             notes += found
         notes += _notes_on_values(sample)
     hazard = empirical_hazard(sample)
@@ -112,8 +113,12 @@ def prepare(
         )
     cluster = max(lumps, clustering.burst_size)
     if gap := widest_gap(hazard, pool_size(sample), cluster):
-        notes.append(_note_on_gap(gap))
+        notes.append(_note_on_gap(gap, sign))
     return PreparedSample(sample, hazard, clustering, lumps, bound, tuple(notes))
+
+
+def note_on_omitted(omitted: int) -> list[str]:
+    return [f"{omitted:,} missing or masked value(s) were left out."] if omitted else []
 
 
 def _notes_on_values(sample: Ranked) -> list[str]:
@@ -129,13 +134,14 @@ def _notes_on_values(sample: Ranked) -> list[str]:
     return notes
 
 
-def _note_on_gap(gap: Gap) -> str:
+def _note_on_gap(gap: Gap, sign: int) -> str:
     where = (
         "far beyond the rest, after a thin stretch "
-        f"from {format_number(gap.below)} to {format_number(gap.above)}"
+        f"from {format_number(sign * gap.below)} to {format_number(sign * gap.above)}"
     )
     if gap.size < _FEWEST_IN_A_MODE:
-        return f"The largest {gap.size} value(s) lie {where}. Answers take them to be real."
+        most = "largest" if sign > 0 else "lowest"
+        return f"The {most} {gap.size} value(s) lie {where}. Answers take them to be real."
     return f"About {gap.size:,} values form a second mode, {where}."
 
 
@@ -144,9 +150,11 @@ def _notes_on_order(clustering: Clustering) -> list[str]:
     if clustering.looks_sorted:
         notes.append("The values run in sorted stretches; order inside a stretch is ignored.")
     if clustering.found:
+        index = clustering.extremal_index
+        clusters = f" Extremes come in clusters of about {1 / index:.1f}." if index < 0.95 else ""
         notes.append(
             "The order of the values shows serial dependence or drift, which multiplies the "
-            f"variance by up to {max(clustering.shape_factors):.1f} (extremal index "
-            f"{clustering.extremal_index:.2f}). Intervals and maxima allow for it."
+            f"variance by up to {max(clustering.shape_factors):.1f}.{clusters} "
+            "Answers allow for it."
         )
     return notes

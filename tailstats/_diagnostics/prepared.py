@@ -59,15 +59,17 @@ class PreparedSample:
         # However they cluster, the values above a level are worth at least one.
         return np.sqrt(np.minimum(variance * factor, np.pi**2 / 6))
 
-    def on_lattice(self, x: Floats) -> Floats:
-        """Round to the values that can be recorded, as counts are whole."""
-        origin, step = self.sample.values[0], self._step
+    def recordable(self, x: Floats) -> Floats:
+        """Round to the values that can be recorded, as counts are whole, and keep to the bound."""
+        origin, step = self.sample.values[0], self.step
         with np.errstate(over="ignore"):
-            return origin + step * np.round((x - origin) / step) if step else x
+            return np.minimum(
+                origin + step * np.round((x - origin) / step) if step else x, self.bound
+            )
 
     def end_of_cell(self, x: Floats) -> Floats:
         """The level of the underlying continuous law that is exceeded as often as `x`."""
-        origin, step = self.sample.values[0], self._step
+        origin, step = self.sample.values[0], self.step
         with np.errstate(over="ignore"):
             return origin + step * (np.floor((x - origin) / step + 1e-9) + 0.5) if step else x
 
@@ -76,7 +78,7 @@ class PreparedSample:
         return special.digamma(self.hazard.ranks[::-1])
 
     @cached_property
-    def _step(self) -> float:
+    def step(self) -> float:
         """The spacing of the lattice that the values lie on, such as 1 for counts, or else 0."""
         if self.sample.is_histogram:
             return 0.0

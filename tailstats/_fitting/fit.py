@@ -1,31 +1,16 @@
 """The front doors: fit the tail of a sample, or of a histogram."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from tailstats._diagnostics.prepare import prepare
 from tailstats._fitting.options import Options
 from tailstats._fitting.pipeline import fit_prepared
+from tailstats._fitting.records import fit_record
 from tailstats._report.result import TailFit
 from tailstats._sample.buckets import read_histogram
-from tailstats._sample.observations import (
-    NanPolicy,
-    Observations,
-    Tail,
-    check_reading,
-    observe,
-    oriented_bounds,
-)
-from tailstats._sample.ranked import Ranked
-from tailstats._sample.timeline import Timeline
-
-
-def _ranked(data: Observations) -> Ranked:
-    censored = None
-    if data.censored is not None and data.censored.any():
-        counts = None if data.counts is None else data.counts[data.censored]
-        censored = Ranked.of(data.values[data.censored], counts)
-    return replace(Ranked.of(data.values, data.counts, data.importance), censored=censored)
+from tailstats._sample.observations import NanPolicy, Tail, check_reading, observe, oriented_bounds
+from tailstats._sample.record import read_record
 
 
 def fit(
@@ -33,6 +18,8 @@ def fit(
     *,
     confidence_level: float = 0.95,
     tail: Tail = "right",
+    times: Any = None,
+    covariates: Any = None,
     weights: Any = None,
     sample_weights: Any = None,
     censored: Any = None,
@@ -57,8 +44,15 @@ def fit(
         pandas or polars column, or a Dask array or series. Durations are read as seconds.
     confidence_level : float
         The level of every interval, from 0.01 to 0.999.
-    tail : {"right", "left", "both"}
-        "left" fits -x, and "both" fits abs(x).
+    tail : {"right", "left", "lower", "both"}
+        "left" fits -x, so that losses are positive. "lower" is the same tail with answers about x
+        itself, as suits low flows and cold. "both" fits abs(x).
+    times : array_like, optional
+        When each value came, in any order: dates, their text, calendar years, Unix times or
+        durations. A dated pandas Series brings its own. Questions can then be about "100y".
+    covariates : DataFrame or dict of columns, optional
+        Numbers, dates or categories on which the tail's location and scale depend. The result has
+        `effects`, and its `at` gives the fit under stated conditions.
     weights : array_like, optional
         How many times each value was seen.
     sample_weights : array_like, optional
@@ -104,8 +98,9 @@ def fit(
     if hasattr(x, "__dask_graph__"):
         from tailstats._fitting.on_dask import sketch_on_workers
 
-        if sample_weights is not None:
-            raise ValueError("sample_weights need the data in memory, since a sketch holds counts")
+        given = {"sample_weights": sample_weights, "times": times, "covariates": covariates}
+        if names := [name for name, column in given.items() if column is not None]:
+            raise ValueError(f"{names[0]} need the data in memory, since a sketch holds counts")
         sketch = sketch_on_workers(x, weights, censored, missing, tail, nan_policy)
         return sketch.fit(independent=independent, bounds=bounds, **asdict(options))
     data = observe(
@@ -117,9 +112,8 @@ def fit(
         sample_weights=sample_weights,
         missing=missing,
     )
-    # The order is taken first, since ranking sorts the values in place.
-    timeline = Timeline().extended(data.values) if weights is None and not independent else None
-    return fit_prepared(prepare(_ranked(data), timeline, data.omitted, tail, ends), options, tail)
+    record = read_record(x, data, times, covariates, nan_policy)
+    return fit_record(record, independent, options, tail, ends)
 
 
 def fit_histogram(

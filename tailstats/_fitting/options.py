@@ -9,6 +9,11 @@ from tailstats._sample.observations import check_choice
 METHOD_NAMES = ("average", *METHODS)
 
 
+def check_confidence_level(level: float) -> None:
+    if not 0.01 <= level <= 0.999:
+        raise ValueError(f"confidence_level must be from 0.01 to 0.999, not {level:g}")
+
+
 @dataclass(frozen=True)
 class Options:
     confidence_level: float
@@ -19,10 +24,7 @@ class Options:
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHOD_NAMES)
-        if not 0.01 <= self.confidence_level <= 0.999:
-            raise ValueError(
-                f"confidence_level must be from 0.01 to 0.999, not {self.confidence_level:g}"
-            )
+        check_confidence_level(self.confidence_level)
         if self.b is not None:
             at_least("b", self.b, 0.05)
         if self.threshold is not None:

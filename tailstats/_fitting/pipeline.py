@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from tailstats._answers.questions import Interval
+from tailstats._base.estimate import Interval
 from tailstats._diagnostics.prepared import PreparedSample
 from tailstats._fitting.options import Options
 from tailstats._models.classical import METHODS
@@ -26,6 +26,8 @@ def fit_prepared(
     """`posterior` is the default method's, if it is already at hand."""
     models: tuple[TailModel, ...]
     notes, k, given = prepared.notes, options.k, options.threshold
+    if given is not None and tail == "lower":
+        given = -given
     if options.method == "average":
         posterior = posterior or Posterior(prepared, options.b or DEFAULT_B)
         models, xi, threshold = (posterior,), posterior.xi, posterior.bins.base
@@ -49,7 +51,7 @@ def fit_prepared(
         xi=float(xi),
         xi_interval=Interval(float(min(ends)), float(max(ends))),
         n=round(prepared.sample.size),
-        threshold=float(threshold),
+        lowest_used=float(threshold),
         k=round(used),
         method=options.method,
         tail=tail,
@@ -57,6 +59,7 @@ def fit_prepared(
         notes=notes,
         b=options.b,
         prepared=prepared,
+        recorded=prepared,
         posterior=posterior,
-        _models=models,
+        models=models,
     )

@@ -35,7 +35,7 @@ class TailSketch:
 
     Parameters
     ----------
-    tail : {"right", "left", "both"}
+    tail : {"right", "left", "lower", "both"}
     nan_policy : {"raise", "omit"}
         As in `fit`.
 

@@ -8,15 +8,21 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+from numpy.typing import ArrayLike
 
-from tailstats._answers.questions import Estimate, FittedTail, summarise_draws
+from tailstats._answers.questions import Questions
+from tailstats._base.durations import UNITS, unit_for
+from tailstats._base.estimate import Estimate, summarise_draws
 from tailstats._base.text import format_number, plain_text
 from tailstats._base.types import Floats
+from tailstats._models.maxima.model import MaximaModel
+from tailstats._report.answers import answerable
 from tailstats._report.summary import TAIL_NAMES
 
 _DATA, _FIT = "0.2", "C0"
 _FARTHEST_DRAWN = 1e250
 _MOST_ROWS = 12
+_HAZARD_SHOWN = 6.5  # return levels begin at about the 400th largest value
 
 
 def _panel(ax: Axes | None, title: str, xlabel: str, ylabel: str) -> Axes:
@@ -26,18 +32,22 @@ def _panel(ax: Axes | None, title: str, xlabel: str, ylabel: str) -> Axes:
     return ax
 
 
-def _points(fit: FittedTail) -> tuple[Floats, Floats]:
+def _points(fit: Questions) -> tuple[Floats, Floats]:
     """Return the tail's levels and their empirical cumulative hazard, thinned where dense."""
     hazard = fit.prepared.hazard
-    shown = (hazard.levels >= fit.threshold) & (np.diff(hazard.events, prepend=0) > 0)
-    return hazard.levels[shown], hazard.t[shown]
+    shown = (hazard.levels >= fit.lowest_used) & (np.diff(hazard.events, prepend=0) > 0)
+    return fit.sign * fit.move(hazard.levels[shown]), hazard.t[shown]
 
 
-def _fitted(fit: FittedTail, beyond: float) -> tuple[Floats, Estimate]:
+def _drawable(levels: ArrayLike) -> Floats:
+    return np.asarray(levels, dtype=float).clip(-_FARTHEST_DRAWN, _FARTHEST_DRAWN)
+
+
+def _fitted(fit: Questions, beyond: float) -> tuple[Floats, Estimate]:
     """Return hazards from the threshold to `beyond` past the data, and the levels fitted there."""
     t = _points(fit)[1]
     grid = np.linspace(t[0], max(t[-1], np.log(fit.n)) + beyond, 60)
-    return grid, Estimate(*np.minimum(fit.return_level(np.exp(grid)), _FARTHEST_DRAWN))
+    return grid, Estimate(*_drawable(fit.exceeded_once_in(np.exp(grid))))
 
 
 def _log_scale(ax: Axes, which: Literal["x", "y"]) -> None:
@@ -52,16 +62,17 @@ def _log_scale(ax: Axes, which: Literal["x", "y"]) -> None:
 
 
 def _scale_levels(ax: Axes, which: Literal["x", "y"], levels: Floats) -> None:
-    if levels[0] > 0 and levels[-1] > 10 * levels[0]:
+    if levels.max() > 10 * levels.min() > 0:
         _log_scale(ax, which)
 
 
-def _band_label(fit: FittedTail) -> str:
+def _band_label(fit: Questions) -> str:
     return f"{100 * fit.confidence_level:g}% band"
 
 
-def survival(fit: FittedTail, ax: Axes | None) -> Axes:
-    ax = _panel(ax, "Survival", "level x", "P(X > x)")
+def survival(fit: Questions, ax: Axes | None) -> Axes:
+    fit = answerable(fit)
+    ax = _panel(ax, "Survival", "level x", "P(X < x)" if fit.sign < 0 else "P(X > x)")
     levels, t = _points(fit)
     grid, fitted = _fitted(fit, np.log(10))
     ax.fill_betweenx(
@@ -70,13 +81,24 @@ def survival(fit: FittedTail, ax: Axes | None) -> Axes:
     ax.plot(levels, np.exp(-t), ".", color=_DATA, ms=4, label="data")
     ax.plot(fitted.value, np.exp(-grid), color=_FIT, label="fit")
     ax.set_yscale("log")
-    if levels[0] > 0:
+    if min(levels.min(), fitted.low.min()) > 0:
         _log_scale(ax, "x")
-    ax.legend(loc="lower left")
+    ax.legend(loc="lower right" if fit.sign < 0 else "lower left")
     return ax
 
 
-def stability(fit: FittedTail, ax: Axes | None) -> Axes:
+def _law_of_xi(fit: Questions, ax: Axes | None) -> Axes:
+    ax = _panel(ax, "How well xi is known", "xi", "density")
+    ax.axvspan(*fit.xi_interval, color=_FIT, alpha=0.2, lw=0, label=_band_label(fit))
+    ax.hist(fit.xi_draws(), 25, density=True, histtype="step", color=_DATA)
+    ax.axvline(fit.xi, color=_FIT, label=f"fit ({fit.method})")
+    ax.legend()
+    return ax
+
+
+def stability(fit: Questions, ax: Axes | None) -> Axes:
+    if fit.of_maxima:
+        return _law_of_xi(fit, ax)
     ax = _panel(ax, "Estimates against k", "k, the number of values used", "xi")
     low, high = fit.xi_interval
     ax.axhspan(low, high, color=_FIT, alpha=0.2, lw=0, label=_band_label(fit))
@@ -93,58 +115,78 @@ def stability(fit: FittedTail, ax: Axes | None) -> Axes:
     return ax
 
 
-def qq(fit: FittedTail, ax: Axes | None) -> Axes:
-    ax = _panel(ax, "QQ plot of the largest values", "fitted quantile", "observed")
+def qq(fit: Questions, ax: Axes | None) -> Axes:
+    fit, model = answerable(fit), fit.models[0]
+    ax = _panel(ax, "QQ plot of the extremes", "fitted quantile", "observed")
     levels, t = _points(fit)
     # Below the anchor the fit is the sample itself, so there is nothing to compare.
-    shown = np.flatnonzero(t >= min(fit.curves[0].anchor_t, t[-1]))
+    shown = np.flatnonzero(
+        t >= (0 if isinstance(model, MaximaModel) else min(model.anchor_t, t[-1]))
+    )
     shown = shown[np.unique(np.geomspace(1, shown.size, 80).round().astype(int) * -1)]
     levels, t = levels[shown], t[shown]
-    fitted = np.minimum(fit.return_level(np.exp(t)).value, _FARTHEST_DRAWN)
-    draws = np.minimum(fit.curves[0].order_statistics(t), _FARTHEST_DRAWN)
-    _, low, high = np.array([summarise_draws(d, fit.confidence_level) for d in draws.T]).T
+    fitted = _drawable(fit.exceeded_once_in(np.exp(t)).value)
+    draws = fit.sign * _drawable(fit.curves[0].order_statistics(t))
+    _, low, high = summarise_draws(draws, fit.confidence_level)
     label = f"{100 * fit.confidence_level:g}% of samples"
     ax.fill_between(fitted, low, high, color=_FIT, alpha=0.2, lw=0, label=label)
     ax.plot(fitted, fitted, color=_FIT, label="fit")
     ax.plot(fitted, levels, ".", color=_DATA, ms=4, label="data")
-    ends = np.array([levels[0], max(levels[-1], high[-1])])
+    ends = np.append(levels, high[-1])
     _scale_levels(ax, "x", ends)
     _scale_levels(ax, "y", ends)
     ax.legend(loc="upper left")
     return ax
 
 
-def return_levels(fit: FittedTail, ax: Axes | None) -> Axes:
-    ax = _panel(ax, "Return levels", "exceeded once in this many values", "level")
+def return_levels(fit: Questions, ax: Axes | None) -> Axes:
+    fit = answerable(fit)
     levels, t = _points(fit)
     grid, fitted = _fitted(fit, np.log(100))
+    start = t[-1] - _HAZARD_SHOWN
+    levels, t = levels[t >= start], t[t >= start]
+    grid, fitted = grid[grid >= start], Estimate(*(part[grid >= start] for part in fitted))
+    label, per_unit = "passed once in this many values", 1.0
+    if fit.calendar is not None:
+        unit = unit_for(fit.calendar.span)
+        label = f"return period in {unit}s"
+        per_unit = fit.calendar.tail_rate * UNITS[unit] * fit.extremal_index
+    ax = _panel(ax, "Return levels", label, "level")
+    periods = np.exp(grid) / per_unit
     ax.fill_between(
-        np.exp(grid), fitted.low, fitted.high, color=_FIT, alpha=0.2, lw=0, label=_band_label(fit)
+        periods, fitted.low, fitted.high, color=_FIT, alpha=0.2, lw=0, label=_band_label(fit)
     )
-    ax.plot(np.exp(t), levels, ".", color=_DATA, ms=4, label="data")
-    ax.plot(np.exp(grid), fitted.value, color=_FIT, label="fit")
+    ax.plot(np.exp(t) / per_unit, levels, ".", color=_DATA, ms=4, label="data")
+    ax.plot(periods, fitted.value, color=_FIT, label="fit")
     ax.set_xscale("log")
-    _scale_levels(ax, "y", np.array([levels[0], fitted.high[-1]]))
-    ax.legend(loc="upper left")
+    if fit.calendar is not None:
+        ax.xaxis.set_major_formatter("{x:,.6g}")
+    _scale_levels(ax, "y", np.array([levels[0], fitted.low[-1], fitted.high[-1]]))
+    ax.legend(loc="upper right" if fit.sign < 0 else "upper left")
     return ax
 
 
-def _draw_panels(fit: FittedTail, title: str | None, figure: Figure | SubFigure, rows: int) -> None:
+def _draw_panels(fit: Questions, title: str | None, figure: Figure | SubFigure, rows: int) -> None:
+    fit = answerable(fit)
     for number, draw in enumerate((survival, stability, qq, return_levels), 1):
         draw(fit, figure.add_subplot(rows, 4 // rows, number))
     xi, low, high = map(format_number, (fit.xi, *fit.xi_interval))
     finding = f"{TAIL_NAMES[fit.tail]}, n = {fit.n:,}: {fit.verdict}, xi = {xi} ({low} to {high})"
+    if fit.regression is not None and fit.conditions is not None:
+        finding += (
+            f"\nValues are moved to {plain_text(fit.regression.design.written(fit.conditions))}"
+        )
     heading = finding if title is None else f"{plain_text(title)}\n{finding}"
     figure.suptitle(heading, parse_math=False)
 
 
-def diagnosis(fit: FittedTail, title: str | None) -> Figure:
+def diagnosis(fit: Questions, title: str | None) -> Figure:
     figure = plt.figure(figsize=(10, 7.5), layout="constrained")
     _draw_panels(fit, title, figure, 2)
     return figure
 
 
-def page(fits: Mapping[str, FittedTail]) -> Figure:
+def page(fits: Mapping[str, Questions]) -> Figure:
     """One row of the four panels for each fit, or the usual page for one fit."""
     if len(fits) == 1:
         return next(diagnosis(fit, name) for name, fit in fits.items())

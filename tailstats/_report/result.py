@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from tailstats._answers.questions import FittedTail
+from tailstats._answers.questions import Questions
 from tailstats._report.summary import describe
 
 if TYPE_CHECKING:
@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class TailFit(FittedTail):
-    """A fitted tail. Make one with `fit`; print it for a summary.
+class TailFit(Questions):
+    """A fitted tail, from `fit`, `fit_maxima` or `fit_histogram`. Print it for a summary.
 
-    Answers are about x for the right tail, -x for the left tail and abs(x) for both. Each takes
-    a number or an array, and its interval says how well the answer is known.
+    Answers are about x for the right and the lower tail, -x for the left tail and abs(x) for both.
+    Each takes a number or an array, and its interval says how well the answer is known.
 
     Attributes
     ----------
@@ -23,8 +23,8 @@ class TailFit(FittedTail):
         against a power law its interval reaches 0, and it is negative if the tail is bounded.
     n : int
         The number of values, zeros and negatives included.
-    threshold, k : float, int
-        The lowest level that the method used, and the number of values above it.
+    k : int
+        The number of values beyond `threshold`.
     notes : tuple of str
         What was noticed in the data, and what was done about it.
     """
@@ -52,7 +52,7 @@ class TailFit(FittedTail):
         return plots.survival(self, ax)
 
     def plot_stability(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw classical estimates of xi against the number k of values that they use."""
+        """Draw classical estimates of xi against their number k of values; for maxima, its law."""
         from tailstats._report import plots
 
         return plots.stability(self, ax)
@@ -64,7 +64,7 @@ class TailFit(FittedTail):
         return plots.qq(self, ax)
 
     def plot_return_levels(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw return levels, out to 100 times the length of the sample."""
+        """Draw return levels, out to 100 times the length of the sample; in years, if dated."""
         from tailstats._report import plots
 
         return plots.return_levels(self, ax)

@@ -1,14 +1,14 @@
 """Turn what a user passes into checked floats, without changing what they passed."""
 
-from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 
 from tailstats._base.arguments import at_least
 from tailstats._base.types import Floats, Mask
 
-Tail: TypeAlias = Literal["right", "left", "both"]
+Tail: TypeAlias = Literal["right", "left", "lower", "both"]
 NanPolicy: TypeAlias = Literal["raise", "omit"]
 LARGEST_VALUE = 1e300
 LARGEST_COUNT = 1e15
@@ -18,7 +18,7 @@ LARGEST_COUNT = 1e15
 class Observations:
     """Finite values in their original order, turned so that the tail of interest is on the right.
 
-    `values` is a private copy.
+    `values` is a private copy, and `rows` marks the rows of the input that they came from.
     """
 
     values: Floats
@@ -26,6 +26,18 @@ class Observations:
     censored: Mask | None
     importance: Floats | None
     omitted: int
+    rows: Mask
+
+    def taken(self, positions: Any) -> Self:
+        columns = {
+            name: getattr(self, name) for name in ("values", "counts", "censored", "importance")
+        }
+        return replace(self, **{k: v[positions] for k, v in columns.items() if v is not None})
+
+
+def direction(tail: Tail) -> int:
+    """The sign that turns recorded values so that the tail is on the right, and back."""
+    return -1 if tail in ("left", "lower") else 1
 
 
 def check_choice(name: str, value: str, allowed: tuple[str, ...]) -> None:
@@ -34,7 +46,7 @@ def check_choice(name: str, value: str, allowed: tuple[str, ...]) -> None:
 
 
 def check_reading(tail: Tail, nan_policy: NanPolicy) -> None:
-    check_choice("tail", tail, ("right", "left", "both"))
+    check_choice("tail", tail, get_args(Tail))
     check_choice("nan_policy", nan_policy, ("raise", "omit"))
 
 
@@ -148,11 +160,12 @@ def observe(
     if weighings := [one > 0 for one in (counts, importance) if one is not None]:
         seen = np.logical_and.reduce(weighings)
         columns = [one if one is None else one[seen] for one in columns]
+        present[present] = seen
     values, counts, flags, importance = columns
     _check_magnitude(values)
     if tail != "right":
-        (np.negative if tail == "left" else np.abs)(values, out=values)
-    return Observations(values, counts, flags, importance, omitted)
+        (np.abs if tail == "both" else np.negative)(values, out=values)
+    return Observations(values, counts, flags, importance, omitted, present)
 
 
 def oriented_bounds(bounds: Any, tail: Tail) -> tuple[float, float]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +30,13 @@ class Batch(NamedTuple):
     numbers: dict[str, Floats]
     labels: dict[str, tuple[list[str], NDArray[np.int32]]]
     share_read: float
+
+    def column(self, name: str) -> NDArray[Any]:
+        """A column's numbers, or else its labels, with None where a label is empty."""
+        if name in self.numbers:
+            return self.numbers[name]
+        names, codes = self.labels[name]
+        return np.array([label or None for label in names], object)[codes]
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -11,6 +11,8 @@ import tailcheck
 import tailstats
 from extreme_bandits import Policy, problems
 from tailcheck._estimators.fits import fit_in_parts
+from tailcheck._estimators.jobs import JOBS, job_coverage
+from tailcheck._estimators.records import Drifting, Storms, extreme_value
 from tailcheck._paper.widths import hill_at_rate
 from tailstats.laws import burr, frechet, pareto
 
@@ -114,6 +116,24 @@ def test_right_passes_and_wrong_fails(name):
     assert right.passed, right
     assert not wrong.passed, wrong
     assert right.plot().get_title() == right.name
+
+
+@pytest.mark.parametrize(
+    ("name", "law", "size"),
+    [
+        ("dates", Storms(LAW, 3, 0.5), 1000),
+        ("maxima", extreme_value(0.1), 20),
+        ("covariates", Drifting(LAW, 0, 1), 200),
+        ("ratios", LAW, 200),
+    ],
+)
+def test_a_job_fails_without_its_lower_ends(name, law, size):
+    def cut_short(x, law):
+        return [(answer._replace(low=answer.high), truth) for answer, truth in job.answer(x, law)]
+
+    job = JOBS[name]
+    assert job_coverage(job, [law], [size], runs=5).passed
+    assert not job_coverage(job._replace(answer=cut_short), [law], [size], runs=5).passed
 
 
 def test_lemma3_uses_the_known_share_of_its_bound():

@@ -95,3 +95,26 @@ def test_latencies_with_a_slow_mode_are_heavy(real_data):
     fit = tailstats.fit(latency, weights=counts)
     assert fit.verdict == "heavy"
     assert fit.quantile([0.99, 0.9999]).value == pytest.approx([130_400, 1_449_000], rel=0.02)
+
+
+def test_fort_collins_by_date(real_data):
+    rain = pd.read_csv(real_data / "fort_collins.csv", index_col=0, parse_dates=True).prec_in
+    fit, yearly = tailstats.fit(rain), tailstats.fit_maxima(rain.resample("YS").max(), method="mle")
+    assert 4.5 < fit.return_level("100y").value < 6.5
+    assert fit.xi < 0.35
+    assert (yearly.xi, yearly.return_level("100y").value) == pytest.approx((0.174, 5.10), abs=0.005)
+
+
+def test_port_pirie(real_data):
+    fit = tailstats.fit_maxima(pd.read_csv(real_data / "portpirie.csv").SeaLevel, method="mle")
+    assert fit.xi == pytest.approx(-0.050, abs=5e-4)
+    assert fit.return_level(100) == pytest.approx((4.688, 4.49, 5.26), abs=0.003)
+
+
+@pytest.mark.parametrize(("method", "slack"), [("mle", 1), ("average", 30)])
+def test_fremantle(real_data, method, slack):
+    sea = pd.read_csv(real_data / "fremantle.csv")
+    fit = tailstats.fit_maxima(sea.SeaLevel, covariates={"year": sea.Year}, method=method)
+    assert 1000 * fit.effects["year"].location.value == pytest.approx(2.03, abs=0.005 * slack)
+    assert fit.at(year=1989).return_level(100).value == pytest.approx(2.004, abs=0.001 * slack)
+    assert ("deviance by 12.7" in fit.summary()) == (method == "mle")

@@ -17,6 +17,8 @@ from tailcheck._estimators.fits import (
     sketch_agreement,
     sketch_coverage,
 )
+from tailcheck._estimators.jobs import JOBS, job_coverage
+from tailcheck._estimators.records import Drifting, Storms, extreme_value
 from tailcheck._harness.check import Check, judge_together
 from tailcheck._paper.expectations import lemma2, quadrature, theorem1
 from tailcheck._paper.figure1 import figure1
@@ -49,6 +51,33 @@ def _expected_to_fail(name: str, reason: str, check: Callable[..., Check]) -> Ca
 
 def _unseeded(check: Callable[..., Check], *arguments: Any, **options: Any) -> Callable[..., Check]:
     return lambda seed, workers: check(*arguments, **options)
+
+
+def _jobs(quick: bool) -> dict[str, Callable[..., Check]]:
+    """The quick run takes the first law and size of each."""
+    heavy, light = burr(3, 1), stats.gamma(2)
+    light.name = "gamma 2"
+    blocks = [extreme_value(xi) for xi in (0.15, -0.25, 0, 0.35)]
+    cases = {
+        "dates": ([Storms(heavy, 3, 0.5), Storms(light, 1, 0.5), Storms(heavy, 8)], (2000, 12_000)),
+        "maxima": (blocks, (20, 10, 60)),
+        "maxima, mle": (blocks, (50, 100)),
+        "covariates": (
+            [Drifting(heavy, 0, 1), Drifting(light, 2), Drifting(heavy), Drifting(light, 1, 0.5)],
+            (300, 3000),
+        ),
+        "maxima with covariates": (
+            [Drifting(blocks[0], 3), Drifting(blocks[1], 0, 0.7), Drifting(blocks[2], -3, 0.5)],
+            (40, 100),
+        ),
+        "layers": ([burr(1.5, 1), heavy, light], (300, 3000)),
+        "ratios": ([burr(1.5, 1), heavy, light], (600, 6000)),
+    }
+    some, runs = (np.s_[:1], 25) if quick else (np.s_[:], 150)
+    return {
+        name: partial(job_coverage, JOBS[name], laws[some], sizes[some], runs=runs)
+        for name, (laws, sizes) in cases.items()
+    }
 
 
 def _plan(quick: bool, sources: Mapping[str, Any]) -> dict[str, Callable[..., Check]]:
@@ -108,6 +137,7 @@ def _plan(quick: bool, sources: Mapping[str, Any]) -> dict[str, Callable[..., Ch
             pick((1000, 5000), (300, 3000, 30_000)),
             runs=pick(15, 150),
         ),
+        **_jobs(quick),
         "sketch": partial(sketch_coverage, streams, long_streams, runs=pick(15, 150)),
         "sketch agreement": partial(sketch_agreement, streams, long_streams, runs=pick(4, 25)),
         "B1, b too large": _expected_to_fail(

@@ -39,7 +39,8 @@ class TailIndex:
         self.draws = _xi(sides, levels)
 
         # The estimate must not leap to 0 on a true power law, so it takes the benefit twice.
-        # It also leans on the rows that measure the level well.
-        firm = table.draw(odds**2 / table.level_sd)
+        # A cut-off law takes it once, since the index below its cut may describe only the body.
+        # The estimate also leans on the rows that measure the level well.
+        firm = table.draw(odds ** (1 + np.isinf(table.cut)) / table.level_sd)
         ends = quantile(_xi(sides, self.rows.level), [0.025, 0.975])
         self.estimate = float(np.clip(quantile(_xi(signs[firm.family], firm.level), 0.5), *ends))

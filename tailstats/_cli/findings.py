@@ -1,0 +1,88 @@
+"""What a run found, as text, as JSON and as files."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tailstats import commandline
+from tailstats._base.text import TextTable
+from tailstats._report import answers
+from tailstats._report.answers import Answer, answerable
+from tailstats._report.result import TailFit
+from tailstats._report.summary import describe, with_usual_answers
+from tailstats._report.tables import Comparison, FitTable
+
+
+class Question(NamedTuple):
+    ask: Callable[[TailFit, Any], Answer]
+    about: float | str
+
+
+@dataclass(frozen=True)
+class Findings:
+    fits: dict[str, TailFit]
+    questions: Sequence[Question]
+    failures: list[str]
+    file_notes: list[str]
+    opinions: FitTable | None
+
+    def _answers(self, fit: TailFit) -> list[Answer]:
+        found = [ask(fit, about) for ask, about in self.questions]
+        levels = [about for ask, about in self.questions if ask is answers.chance]
+        return found + [answers.return_period(fit, float(x)) for x in levels if fit.calendar]
+
+    @cached_property
+    def _asked(self) -> dict[str, list[Answer]]:
+        return {name: self._answers(answerable(fit)) for name, fit in self.fits.items()}
+
+    @property
+    def _comparison(self) -> Comparison | None:
+        several = len(self.fits) + len(self.failures) > 1
+        return Comparison(self.fits, self.failures) if several else None
+
+    @property
+    def _shares(self) -> list[float]:
+        return [float(about) for ask, about in self.questions if ask is answers.quantile]
+
+    @cached_property
+    def _tables(self) -> list[TextTable]:
+        compared = [] if self._comparison is None else self._comparison.tables(self._shares)
+        return compared + ([] if self.opinions is None else self.opinions.tables())
+
+    def json(self) -> str:
+        each = {
+            name: fit.to_dict()
+            | {"answers": [a._asdict() for a in with_usual_answers(fit, self._asked[name])]}
+            for name, fit in self.fits.items()
+        }
+        if (comparison := self._comparison) is None:
+            ((name, found),) = each.items()
+            found["column"] = name
+        else:
+            ratios = [ratio._asdict() for _, ratio in comparison.ratios(self._shares)]
+            found = {"answers": ratios, "fits": each, "heaviest": comparison.heaviest}
+            found["failures"] = self.failures
+        if self.opinions is not None:
+            found["second_opinions"] = self.opinions.to_dict()
+        return commandline.to_json(found | {"file_notes": self.file_notes})
+
+    def text(self) -> str:
+        blocks = [
+            f"{commandline.plain_text(name)}\n{describe(fit, self._asked[name])}"
+            for name, fit in self.fits.items()
+        ]
+        notes = "\n".join(map(commandline.plain_text, self.file_notes))
+        return "\n\n".join(filter(None, [*blocks, *map(str, self._tables), notes]))
+
+    def save_plot(self, path: Path) -> None:
+        from tailstats._report.plots import page
+
+        commandline.save_figure(page(self.fits), path)
+
+    def save_report(self, path: Path, title: str) -> None:
+        from tailstats._report.page import write_page
+
+        page = write_page(title, self.fits, self._asked, self._tables, self.file_notes)
+        commandline.write_atomically(path, page.encode())

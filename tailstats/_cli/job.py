@@ -1,0 +1,82 @@
+"""From the command's arguments to its findings: check them, read the files, and fit."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tailstats._cli.collect import Collector, Sample, Selection, expand
+from tailstats._cli.findings import Findings, Question
+from tailstats._fitting import compare, maxima
+from tailstats._fitting.options import Options
+from tailstats._sample.observations import Tail, check_choice
+from tailstats.files import Reading
+
+
+def _for_maxima(options: dict[str, Any], selection: Selection) -> dict[str, Any]:
+    given = {name: options.pop(name) for name in ("b", "k", "threshold")}
+    given |= {"weights": selection.weights, "censored": selection.censored}
+    if names := [name for name, value in given.items() if value is not None]:
+        raise ValueError(f"--{names[0]} does not go with --maxima")
+    check_choice("with --maxima, --method", options["method"], maxima.METHOD_NAMES)
+    del options["independent"]  # blocks always are
+    return options
+
+
+def _conditions(at: Sequence[str], selection: Selection) -> dict[str, str]:
+    given = dict(pair.rpartition("=")[::2] for pair in at)
+    if given and set(given) != set(selection.covariates):
+        raise ValueError("--at needs NAME=VALUE for each --covariate, and for nothing else")
+    return given
+
+
+def _collect(
+    paths: list[str], apart: bool, selection: Selection, tail: Tail, reading: Reading
+) -> tuple[dict[str, Sample], list[str]]:
+    samples, notes = {}, []
+    for some in [[path] for path in paths] if apart else [paths]:
+        collector = Collector(selection, tail)
+        collector.read(some, reading)
+        for name, sample in collector.samples.items():
+            alone = len(collector.samples) == 1
+            samples[name if not apart else some[0] if alone else f"{some[0]}, {name}"] = sample
+        notes += [f"{some[0]}: {note}" if apart else note for note in collector.notes]
+    if apart and len(samples) < 2:
+        raise ValueError("a comparison needs two files, columns or groups")
+    return samples, notes
+
+
+def run_job(
+    files: Sequence[str],
+    apart: bool,
+    *,
+    questions: Sequence[Question],
+    at: Sequence[str],
+    tail: Tail,
+    second_opinions: bool,
+    reading: Reading,
+    **options: Any,
+) -> Findings:
+    """The files are parts of one table, unless they are to be fitted `apart`."""
+    selection = Selection(**{name: options.pop(name) for name in Selection.__dataclass_fields__})
+    conditions, place = _conditions(at, selection), {n: options[n] for n in ("k", "threshold")}
+    if second_opinions and options["method"] == "average":
+        options |= dict.fromkeys(place)  # they are meant for the other methods
+    if selection.maxima:
+        options = _for_maxima(options, selection)
+    elif options["method"] == "mle":
+        raise ValueError("--method mle goes with --maxima; for other values, it is --method gpd")
+    else:
+        Options(**{name: options[name] for name in Options.__dataclass_fields__})  # fail early
+    samples, notes = _collect(expand(files), apart, selection, tail, reading)
+    if second_opinions and len(samples) > 1:
+        raise ValueError("--second-opinions takes one column and no groups")
+    fits, failures = {}, []
+    for name, sample in samples.items():
+        try:
+            result = sample.fit(options)
+            fits[name] = result.at(**conditions) if conditions else result
+        except ValueError as error:
+            failures.append(f"no fit for {name!r}: {error}")
+    if not fits:
+        raise ValueError(failures[0])
+    opinions = compare.second_opinions(*fits.values(), **place) if second_opinions else None
+    return Findings(fits, questions, failures, notes, opinions)

@@ -1,0 +1,57 @@
+"""Notice that dated values, or their rate, move over time."""
+
+import numpy as np
+from scipy import stats
+
+from tailstats._base.durations import UNITS, YEAR, unit_for
+from tailstats._base.text import format_number
+from tailstats._base.types import Floats
+
+_LEVEL = 0.01
+_FEWEST_YEARS = 8
+_BLOCKS_OF_A_SHORT_RECORD = 16
+_NOTABLE_CHANGE = 1.3
+
+
+def _slope(by_block: Floats) -> int:
+    """The sign of a clear trend, by Kendall's test, or else 0."""
+    if by_block.size < 3 or np.ptp(by_block) == 0:
+        return 0
+    test = stats.kendalltau(np.arange(by_block.size), by_block)
+    return int(np.sign(test.statistic)) if test.pvalue < _LEVEL else 0
+
+
+def _blocks(seconds: Floats) -> tuple[Floats, float]:
+    """Whole years, where there are enough, so that neither seasons nor bursts look like a trend."""
+    span = seconds[-1] - seconds[0]
+    length = YEAR if span >= _FEWEST_YEARS * YEAR else 1.01 * span / _BLOCKS_OF_A_SHORT_RECORD
+    return np.floor((seconds - seconds[0]) / length + 0.005), length
+
+
+def note_on_trend(values: Floats, seconds: Floats) -> tuple[str, ...]:
+    block = np.unique(_blocks(seconds)[0], return_inverse=True)[1]
+    # Exponential scores let the large values speak, without letting one of them decide.
+    scores = -np.log1p(-stats.rankdata(values) / (values.size + 1))
+    if not (slope := _slope(np.bincount(block, scores) / np.bincount(block))):
+        return ()
+    name = "year" if seconds[-1] - seconds[0] > 2 * YEAR else "time"
+    return (
+        f"The extremes {'grow' if slope > 0 else 'shrink'} over time, and these levels are for the "
+        f"record as a whole. For today's, pass covariates={{'{name}': ...}} and ask "
+        f"fit.at({name}=...); the command has --covariate and --at.",
+    )
+
+
+def note_on_rate(seconds: Floats, rate: float) -> tuple[str, ...]:
+    block, length = _blocks(seconds)
+    counts = np.unique(block, return_counts=True)[1][:-1]  # the last block may be cut short
+    if not _slope(counts.astype(float)):
+        return ()
+    lately = counts[-max(counts.size // 5, 1) :].mean() / length
+    if abs(np.log(lately / rate)) < np.log(_NOTABLE_CHANGE):
+        return ()
+    unit = unit_for(length * counts.size / 2)
+    return (
+        f"The rate of values has changed, and is lately {format_number(lately * UNITS[unit])} per "
+        f"{unit}. For levels at that rate, pass it to return_level as values_per_period.",
+    )

@@ -1,0 +1,1 @@
+"""The generalised extreme value law, for block maxima."""

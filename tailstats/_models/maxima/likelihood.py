@@ -1,0 +1,130 @@
+"""The likelihood of block maxima, whose location and scale may depend on covariates.
+
+A row of parameters holds the location, the log scale and xi under average conditions, then the
+slopes of the location, then those of the log scale, and last whether the location is proportional
+to the scale. They are for values that were centred and scaled.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from tailstats._base.types import Floats, Mask
+from tailstats._models.effects import Move
+
+XI_RANGE = (-1.0, 4.0)  # below -1 the likelihood has no maximum
+_CELLS_AT_ONCE = 250_000
+_STEP = 1e-6
+_STEP_LENGTHS = 2.0 ** np.arange(2, -24, -1)
+
+
+class Form(NamedTuple):
+    """Which parameters are free, and whether one factor moves both location and scale."""
+
+    name: str
+    free: Mask
+    proportional: bool = False
+
+
+class Likelihood:
+    """`terms` has one row a value.
+
+    Values below `floor` count only as being below it, and those at `cap` only as reaching it.
+    """
+
+    def __init__(
+        self, values: Floats, terms: Floats, floor: float = -np.inf, cap: float = np.inf
+    ) -> None:
+        self._below, self._capped, values = values < floor, values >= cap, np.maximum(values, floor)
+        self.terms, self.centre = terms, float(np.median(values))
+        self.spread = float(np.median(np.abs(values - self.centre)[values != self.centre]))
+        self.values = (values - self.centre) / self.spread
+        count = terms.shape[1]
+        self.of_location, self.of_scale = np.s_[3 : 3 + count], np.s_[3 + count : -1]
+
+    def form(self, name: str, location: bool, scale: bool, proportional: bool = False) -> Form:
+        count = self.terms.shape[1]
+        free = np.repeat([True, location, scale, False], [3, count, count, 1])
+        return Form(name, free, proportional)
+
+    def _law(self, parameters: Floats, terms: Floats) -> tuple[Floats, Floats]:
+        """Locations and log scales, as rows of parameters by rows of terms."""
+        location, log_scale = parameters[:, :1], parameters[:, 1:2]
+        if not terms.size:
+            return location, log_scale
+        log_stretch = parameters[:, self.of_scale] @ terms.T
+        shift = parameters[:, self.of_location] @ terms.T
+        if (proportional := parameters[:, -1:]).any():
+            shift += proportional * (location + self.centre / self.spread) * np.expm1(log_stretch)
+        return location + shift, log_scale + log_stretch
+
+    def law(self, parameters: Floats, terms: Floats) -> tuple[Floats, Floats]:
+        """Locations and scales, in the units of the data."""
+        location, log_scale = self._law(parameters, np.atleast_2d(terms))
+        return self.centre + self.spread * location, self.spread * np.exp(log_scale)
+
+    def move(self, parameters: Floats, terms: Floats) -> Move:
+        (pivot, usual), (location, scale) = (self.law(parameters, t) for t in (np.empty(0), terms))
+        return Move(pivot, location, scale / usual)
+
+    def _by_value(self, parameters: Floats) -> Floats:
+        """Equation (18)."""
+        xi = np.where(parameters[:, 2:3], parameters[:, 2:3], 1e-300)
+        with np.errstate(all="ignore"):
+            location, log_scale = self._law(parameters, self.terms)
+            gumbel = np.log1p(xi * (self.values - location) * np.exp(-log_scale)) / xi
+            found = -np.exp(-gumbel) - np.where(self._below, 0, (1 + xi) * gumbel + log_scale)
+            found[:, self._capped] = np.log(-np.expm1(-np.exp(-gumbel[:, self._capped])))
+        return np.where((found < np.inf) & (xi > XI_RANGE[0]) & (xi < XI_RANGE[1]), found, -np.inf)
+
+    def __call__(self, parameters: Floats) -> Floats:
+        parts = np.array_split(parameters, 1 + len(parameters) * self.values.size // _CELLS_AT_ONCE)
+        with np.errstate(over="ignore"):
+            return np.concatenate([self._by_value(part).sum(axis=1) for part in parts])
+
+    def _scores(self, point: Floats, form: Form) -> Floats:
+        steps = _STEP * np.eye(point.size)[form.free]
+        with np.errstate(invalid="ignore"):
+            scores = (self._by_value(point + steps) - self._by_value(point - steps)) / (2 * _STEP)
+        return np.nan_to_num(scores, posinf=0, neginf=0)
+
+    def _start(self, form: Form) -> Floats:
+        """The best of a few laws with no upper end, each made wide enough for the lowest value."""
+        xi = np.array([0, 0.2, 0.6, 1.2])
+        points = np.zeros((xi.size, form.free.size))
+        points[:, 0], points[:, 2], points[:, -1] = -0.5, xi, form.proportional
+        points[:, 1] = np.log(np.maximum(1.3, -self.values.min() * (1 / 3 + xi)))
+        return np.asarray(points[self(points).argmax()])
+
+    def climb(
+        self, form: Form, log_prior: Callable[[Floats], Floats], prior_precision: Floats
+    ) -> tuple[Floats, Floats]:
+        """Return the best row, and a root of the covariance around it, with a column a free entry.
+
+        The steps are those of Berndt, Hall, Hall and Hausman, since scipy's optimisers are thrown
+        by the infinite values outside the law's support.
+        """
+        point, basis = self._start(form), np.eye(form.free.size)[form.free]
+        height = -np.inf
+        for _ in range(500):
+            scores = self._scores(point, form)
+            pull = (log_prior(point + _STEP * basis) - log_prior(point - _STEP * basis)) / _STEP / 2
+            # One huge value would otherwise stop every step.
+            tamed = scores / np.maximum(np.linalg.norm(scores, axis=0) / 50, 1) ** 0.5
+            information = tamed @ tamed.T + np.diag(prior_precision[form.free] + 1e-6)
+            step = np.linalg.solve(information, scores.sum(axis=1) + pull) @ basis
+            tried = point + np.outer(_STEP_LENGTHS, step)
+            heights = self(tried) + log_prior(tried)
+            if not heights.max() > height + 1e-11:
+                break
+            point, height = tried[heights.argmax()], heights.max()
+        return point, basis.T @ np.linalg.cholesky(np.linalg.inv(information))
+
+
+def levels(location: Floats, scale: Floats, xi: Floats, t: Floats) -> Floats:
+    """The level that a block's maximum exceeds with probability ``exp(-t)``."""
+    gumbel = -np.log(-np.log1p(-np.exp(-np.clip(t, 1e-15, 700))))
+    with np.errstate(over="ignore"):
+        return np.asarray(location + scale * gumbel * special.exprel(xi * gumbel))

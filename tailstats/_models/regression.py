@@ -1,0 +1,182 @@
+"""Effects of covariates on a tail, from two quantile regressions.
+
+The first gives a threshold, and the second the scale of the excesses over it. Neither needs a mean
+to exist. The equations are those of docs/mathematics.md.
+"""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, special, stats
+
+from tailstats._base.estimate import estimate_from
+from tailstats._base.types import Elementwise, Floats, Mask
+from tailstats._models.effects import GENERAL_ODDS, SCALE_EFFECT_SD, Effect, Move, effect_draws
+from tailstats._models.extrapolation import even_normals, pick_evenly
+from tailstats._sample.covariates import Contrast, Design
+
+_BEYOND_THE_SCALE = 0.3  # of the excesses; near the most precise choice for light and heavy tails
+_EXCESSES_A_TERM = (5, 20)  # the fewest, and the number sought
+
+
+def _quantile_line(response: Floats, terms: Floats, share_above: float) -> Floats:
+    from statsmodels.regression.quantile_regression import QuantReg
+
+    centre = np.median(response)
+    spread = np.median(np.abs(response - centre)[response != centre])
+    # It warns about its own standard errors, which are not used.
+    with warnings.catch_warnings(action="ignore"):
+        found = QuantReg((response - centre) / spread, terms).fit(1 - share_above, p_tol=1e-5)
+    return np.asarray(spread * found.params + centre * np.eye(terms.shape[1])[0])
+
+
+def _advantage(one: Floats, other: Floats, values: Floats, share_above: float) -> float:
+    """By how many standard errors one threshold has the lower check loss."""
+    # Clipping changes no difference in loss, and keeps huge values from drowning it.
+    near = np.clip(values, np.minimum(one, other), np.maximum(one, other))
+    own, rival = ((near - line) * ((near > line) - share_above) for line in (one, other))
+    gain = rival - own
+    return float(gain.sum() / max(np.sqrt(gain @ gain), 1e-300))
+
+
+def _density(residuals: Floats, share_above: float) -> float:
+    """At the level that this share exceeds, from a window of ranks around it."""
+    reach = share_above * min((share_above * residuals.size) ** (-1 / 4), 0.6)
+    low, high = np.quantile(residuals, [1 - share_above - reach, 1 - share_above + reach])
+    return float(2 * reach / (high - low))
+
+
+def _allowing_for_simple_forms(found: Floats, covariance: Floats, proportional: bool) -> Floats:
+    """Draws of both sets of slopes, averaged over: both free, a fixed scale, and one factor."""
+    size = found.size // 2
+    noise = np.column_stack([even_normals(10 + term) for term in range(found.size)])
+    free = found + noise @ np.linalg.cholesky(covariance).T
+    forms, log_odds = [free], [np.log(GENERAL_ODDS)]
+    for share in (0, 1) if proportional else (0,):
+        departure = np.hstack([-share * np.eye(size), np.eye(size)])
+        spread = departure @ covariance @ departure.T
+        forms.append(free - free @ departure.T @ np.linalg.solve(spread, departure @ covariance))
+        simple, general = (
+            stats.multivariate_normal.logpdf(departure @ found, cov=spread + prior * np.eye(size))
+            for prior in (0, SCALE_EFFECT_SD**2)
+        )
+        log_odds.append(simple - general)
+    chosen = pick_evenly(special.softmax(log_odds))
+    return np.asarray(np.array(forms)[chosen, np.arange(len(free))])
+
+
+class _Threshold(NamedTuple):
+    """A line in the covariates, for the level or, if `proportional`, for its log."""
+
+    line: Floats
+    proportional: bool
+
+    def level(self, shift: Elementwise) -> Elementwise:
+        return np.exp(self.line[0] + shift) if self.proportional else self.line[0] + shift
+
+    def at(self, rows: Floats) -> Elementwise:
+        return self.level(rows @ self.line[1:])
+
+
+def _thresholds(
+    values: Floats, terms: Floats, share: float, heap_of_zeros: bool
+) -> tuple[_Threshold, _Threshold, float]:
+    """Return the better kind of line, the other kind, and the chance that the other is right."""
+    found = []
+    if values.min() >= 0:
+        logs = np.log(np.maximum(values, values[values > 0].min() / 2))
+        found.append(_Threshold(_quantile_line(logs, terms, share), True))
+    if not (found and heap_of_zeros):
+        found.append(_Threshold(_quantile_line(values, terms, share), False))
+    in_logs, straight = found[0], found[-1]
+    lead = _advantage(straight.at(terms[:, 1:]), in_logs.at(terms[:, 1:]), values, share)
+    # Logs keep positive data positive, so they get the benefit of the doubt.
+    if lead > 1:
+        return straight, in_logs, special.ndtr(-lead)
+    return in_logs, straight, special.ndtr(lead)
+
+
+class QuantileRegression:
+    """A threshold that is linear in the covariates or in logs, and a scale that is linear in logs.
+
+    `pool` counts the values that are above any heap of zeros.
+    """
+
+    def __init__(self, values: Floats, censored: Mask | None, design: Design, pool: float) -> None:
+        self.design = design
+        terms = np.column_stack([np.ones(values.size), design.matrix])
+        fewest, sought = (terms.shape[1] * count for count in _EXCESSES_A_TERM)
+        if pool < 2 * fewest:
+            raise ValueError(
+                f"too few values for {terms.shape[1] - 1} covariate term(s): there are {pool:,.0f} "
+                f"that can be in the tail, and {2 * fewest} are needed"
+            )
+        self.excesses = min(pool / 2, max(1.5 * pool**0.75, sought))
+        share = self.excesses / values.size
+        self._threshold, self._rival, chance = _thresholds(values, terms, share, pool < values.size)
+        self._takes_rival = special.ndtr(even_normals(9))[:, None] < chance
+        threshold = self._threshold.at(design.matrix)
+
+        # The line passes through a few values, which the solver leaves a hair above or below it.
+        above = values > threshold + 1e-4 * np.median((values - threshold)[values > threshold])
+        if np.linalg.matrix_rank(terms[above]) < terms.shape[1]:
+            raise ValueError("some category has no values in the tail; merge it with another")
+        log_excess = np.log((values - threshold)[above])
+        scale_line = _quantile_line(log_excess, terms[above], _BEYOND_THE_SCALE)
+        scale = np.exp(terms @ scale_line)
+        residuals = (values - threshold) / scale
+        if censored is not None and np.sum(censored & (residuals < 1.01)) > self.excesses / 10:
+            raise ValueError(
+                "too many values are censored, or capped, to measure effects on the tail"
+            )
+
+        self._slopes = np.append(self._threshold.line[1:], scale_line[1:])
+        pull = (threshold if self._threshold.proportional else 1) / scale
+        self._covariance = self._sandwich(terms, pull, residuals, share)
+        self.allow_for(1)
+
+    @staticmethod
+    def _sandwich(terms: Floats, pull: Floats, residuals: Floats, share: float) -> Floats:
+        """Equation (21): the covariance of the slopes, for independent values."""
+        size, upper = terms.shape[1], share * _BEYOND_THE_SCALE
+        plain, pulled = terms.T @ terms, terms.T @ (pull[:, None] * terms)
+        at_threshold, at_scale = _density(residuals, share), _density(residuals, upper)
+        bread = np.block(
+            [[at_threshold * pulled, np.zeros((size, size))], [at_scale * pulled, at_scale * plain]]
+        )
+        shares = np.array([share, upper])
+        meat = np.kron(np.minimum.outer(shares, shares) - np.outer(shares, shares), plain)
+        covariance = linalg.solve(bread, linalg.solve(bread, meat).T)
+        slopes = np.arange(2 * size) % size > 0
+        # The densities come from few values, and each term uses one of them up.
+        excesses = share * len(terms)
+        return np.asarray(covariance[np.ix_(slopes, slopes)] * (excesses + 10) / (excesses - size))
+
+    def allow_for(self, dependence: float) -> None:
+        """Draw the effects, with their variance multiplied by `dependence`."""
+        covariance = dependence * self._covariance
+        self._draws = _allowing_for_simple_forms(
+            self._slopes, covariance, self._threshold.proportional
+        )
+
+    def _move(self, rows: Floats, slopes: Floats) -> Move:
+        shift, log_stretch = (part @ rows.T for part in np.split(slopes, 2, axis=-1))
+        level, proportional = self._threshold.level, self._threshold.proportional
+        return Move(level(0), level(shift), np.exp(log_stretch), proportional)
+
+    def standardised(self, values: Floats) -> Floats:
+        """Each value as it would have been under average conditions."""
+        return self._move(self.design.matrix, self._draws.mean(axis=0)).undone()(values)
+
+    def move(self, row: Floats) -> Move:
+        move, difference = (
+            self._move(row[None], self._draws),
+            self._rival.at(row) - self._threshold.at(row),
+        )
+        location = move.location + self._takes_rival * difference
+        return move._replace(location=np.maximum(location, 0) if move.proportional else location)
+
+    def effect(self, contrast: Contrast, confidence_level: float) -> Effect:
+        draws = effect_draws(self.move(contrast.start), self.move(contrast.end), contrast.size)
+        return Effect(*(estimate_from(part, confidence_level) for part in draws.T))

@@ -1,0 +1,68 @@
+"""One self-contained web page that can be sent to a colleague."""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+from importlib import metadata, resources
+from typing import Any
+
+import jinja2
+import matplotlib.pyplot as plt
+
+from tailstats._answers.questions import Questions
+from tailstats._base.text import TextTable, format_number, plain_text
+from tailstats._report import plots, summary
+from tailstats._report.answers import Answer, answerable
+
+_MOST_PICTURES = 12
+
+
+def _picture(fit: Questions) -> str:
+    figure, buffer = plots.diagnosis(fit, None), io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=110)
+    plt.close(figure)
+    return base64.b64encode(buffer.getvalue()).decode()
+
+
+def _section(name: str, fit: Questions, asked: Sequence[Answer], drawn: bool) -> dict[str, Any]:
+    conditions, fit = summary.conditions_in_words(fit), answerable(fit)
+    answers, header = summary.with_usual_answers(fit, asked), summary.header(fit)
+    effects, shape = summary.effect_rows(fit), summary.shape_in_words(fit)
+    headlines = asked or answers[1:2]
+    return {
+        "name": name,
+        "heading": summary.heading(fit),
+        "percent": f"{100 * fit.confidence_level:g}%",
+        "headlines": headlines,
+        "answers": TextTable(header, [a for a in answers if a not in headlines], lead=conditions),
+        "effects": effects and TextTable(header, effects),
+        "shape": TextTable(header, summary.index_rows(fit), lead=shape),
+        "picture": drawn and _picture(fit),
+        "notes": summary.notes(fit, answers),
+        "method": summary.method_in_words(fit),
+        "fit": fit,
+    }
+
+
+def write_page(
+    title: str,
+    fits: Mapping[str, Questions],
+    asked: Mapping[str, Sequence[Answer]],
+    tables: Sequence[TextTable],
+    file_notes: Sequence[str],
+) -> str:
+    """`tables` set the fits side by side. All text is escaped."""
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    environment.filters |= {"number": format_number, "plain": plain_text}
+    layout = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+    sections = [
+        _section(name, fit, asked[name], number < _MOST_PICTURES)
+        for number, (name, fit) in enumerate(fits.items())
+    ]
+    return environment.from_string(layout).render(
+        title=title,
+        sections=sections,
+        tables=tables,
+        file_notes=file_notes,
+        version=metadata.version("tailstats"),
+    )

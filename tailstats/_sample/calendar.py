@@ -1,0 +1,121 @@
+"""How many values come in a year, given when they came."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tailstats._base.durations import DAY, UNITS, WEEK, YEAR, format_duration, unit_for
+from tailstats._base.text import format_number
+from tailstats._base.types import Floats, Mask
+
+_BLOCKS = np.array([WEEK, YEAR / 12, YEAR / 4, YEAR / 2, YEAR])
+_UNEVEN_STEPS = 1.12  # a month of 31 days beside one of 28
+_OUTAGE_RARITY = 4  # random events leave such a gap in one record in e^4
+_LEAST_COVER = 0.25  # of the average month's, so that one value cannot stand for many years
+
+
+class Calendar(NamedTuple):
+    """`rate` is the number of values a second, and `span` the length of the record.
+
+    `tail_rate` is the rate that gives large values their due, where the record holds some seasons
+    more often than others.
+    """
+
+    rate: float
+    tail_rate: float
+    span: float
+    notes: tuple[str, ...]
+
+
+def _usual_steps(stamps: Floats, gaps: Floats) -> Floats:
+    """The usual step from each stamp's time of the week, so that a weekend is not an outage."""
+    import pandas as pd
+
+    step, span = np.median(gaps), stamps[-1] - stamps[0]
+    cycle = next((c for c in (WEEK, DAY) if step < c < span / 3), None)
+    if cycle is None:
+        return np.full(gaps.size, gaps[gaps <= _UNEVEN_STEPS * step].mean())
+    phase = np.round((stamps[:-1] - stamps[0]) / step) % round(cycle / step)
+    return pd.Series(gaps).groupby(phase).transform("median").to_numpy(float)
+
+
+def _without_outages(gaps: Floats) -> Floats:
+    """Shorten the gaps that are too long for chance, and do not come back every year or week."""
+    cycles = next((gaps.sum() / c for c in (YEAR, WEEK, DAY) if gaps.sum() > 2.5 * c), 0)
+    rank = int(np.clip(cycles / 2, min(2, gaps.size), max(gaps.size / 3, 1)))
+    mean = np.sort(gaps)[-rank] / np.log(gaps.size / rank + 1)
+    outage = gaps > mean * (np.log(gaps.size) + _OUTAGE_RARITY)
+    return np.where(outage, gaps[~outage].mean(), gaps)
+
+
+def _years_of_own_month(stamps: Floats, lasts: Floats, observed: Floats) -> Floats:
+    """For each stamp, how many times over the record covers its month of the year."""
+    first, last = (np.datetime64(int(end), "s").astype("M8[M]") for end in stamps[[0, -1]])
+    months = np.arange(first - 1, last + 3 + int(lasts[-1] / UNITS["month"]))
+    starts, of_year = months.astype("M8[s]").astype(float), months.astype(int) % 12
+    total = np.cumsum(observed)
+    knots = np.column_stack([stamps, np.minimum(stamps + lasts, np.append(stamps[1:], np.inf))])
+    covered = np.interp(starts, knots.ravel(), np.column_stack([total - observed, total]).ravel())
+    years = np.bincount(of_year[:-1], np.diff(covered) / np.diff(starts), 12)
+    own = of_year[np.searchsorted(starts, stamps, side="right") - 1]
+    return np.asarray(np.maximum(years, _LEAST_COVER * years.mean())[own])
+
+
+def _notes(rate: float, span: float, unobserved: float, regular: bool) -> tuple[str, ...]:
+    unit = unit_for(span / 2)
+    note = (
+        f"The times are those of {'a regular series' if regular else 'irregular events'}: "
+        f"{format_number(rate * UNITS[unit])} values a {unit}, over {format_duration(span)}."
+    ).replace(" a hour", " an hour")
+    if unobserved > 0.05 * span:
+        note += f" Gaps of {format_duration(unobserved)} in all are taken as time with no record."
+    if span < 0.99 * YEAR:
+        note += " Answers assume that other seasons are like this one."
+    return (note,)
+
+
+def measure_calendar(seconds: Floats, counts: Floats, present: Mask, large: Mask) -> Calendar:
+    """The arguments are by row, in time order. A row that is not `present` has no value."""
+    stamps, first, rows = np.unique(seconds, return_index=True, return_counts=True)
+    if stamps.size < 2:
+        raise ValueError("all values have the same time, which shows no rate")
+    gaps = np.diff(stamps)
+    regular = stamps.size > 0.99 * seconds.size and bool(
+        np.median(gaps) <= _UNEVEN_STEPS * np.quantile(gaps, 0.01)
+    )
+    lasts = _usual_steps(stamps, gaps) if regular else _without_outages(gaps)
+    lasts = np.append(lasts, lasts.mean())
+    observed = lasts * np.add.reduceat(present.astype(float), first) / rows
+    span = float(stamps[-1] - stamps[0] + lasts[-1])
+    years = np.full(stamps.size, observed.sum() / YEAR)
+    if span >= YEAR:
+        years = _years_of_own_month(stamps, lasts, observed)
+    rate, tail_rate = (
+        float(counts.sum() * np.average(1 / np.repeat(years, rows), weights=weights) / YEAR)
+        for weights in (counts, counts * large)
+    )
+    return Calendar(rate, tail_rate, span, _notes(rate, span, span - observed.sum(), regular))
+
+
+def calendar_of_blocks(seconds: Floats | None, size: int) -> Calendar:
+    """Block maxima may be dated by their block or by their day. Undated ones are yearly."""
+    if seconds is None:
+        return Calendar(1 / YEAR, 1 / YEAR, size * YEAR, ("Each block is taken to be a year.",))
+    gaps = np.diff(seconds)
+    if not gaps.all():
+        raise ValueError(
+            f"{np.count_nonzero(gaps == 0):,} time(s) are repeated, but a block has one maximum; "
+            "keep the largest value of each block, or fit each site apart"
+        )
+    step = float(np.median(gaps))
+    if step < WEEK / 2:
+        raise ValueError(
+            f"the values are {format_duration(step)} apart, so they are not block maxima; fit them "
+            "all with `fit`, or take the maxima first, as x.resample('YS').max() does"
+        )
+    block = float(_BLOCKS[np.argmin(np.abs(np.log(_BLOCKS / step)))])
+    if gaps.min() > 1.9 * YEAR:
+        block = round(gaps.min() / YEAR) * YEAR
+    span = float(seconds[-1] - seconds[0] + block)
+    note = f"Each block is {format_duration(block)}, and the record spans {format_duration(span)}."
+    return Calendar(1 / block, 1 / block, span, (note,))

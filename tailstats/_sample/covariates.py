@@ -1,0 +1,180 @@
+"""Covariates as a design matrix: centred and scaled, with a column for each further category."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from tailstats._base.text import format_number
+from tailstats._base.types import Floats
+from tailstats._sample.dates import as_years, read_times
+from tailstats._sample.observations import column
+
+_MOST_TERMS = 60
+_FEWEST_IN_A_CATEGORY = 5
+_SMALL_STEP = 1e-5
+
+
+class Covariate(NamedTuple):
+    """Numbers, years for dates, or positions in `categories`. Gaps are NaN."""
+
+    name: str
+    values: Floats
+    categories: tuple[str, ...] = ()
+    dated: bool = False
+
+    def terms(self, values: Floats) -> Floats:
+        if not self.categories:
+            return values[:, None]
+        return np.equal.outer(values, np.arange(1, len(self.categories))).astype(float)
+
+    def read(self, value: Any) -> float:
+        """A value that `at` was given, checked against those of the data."""
+        if np.ndim(value):
+            raise ValueError(f"at takes one value of {self.name!r}, not several")
+        if self.categories:
+            if str(value) not in self.categories:
+                listed = ", ".join(map(repr, self.categories))
+                raise ValueError(f"{self.name!r} has no category {str(value)!r}, only {listed}")
+            return self.categories.index(str(value))
+        given = as_years(read_times(self.name, [value])) if self.dated else [value]
+        number, low, high = column(self.name, given, "biufOU")[0], *self.range
+        if not 2 * low - high <= number <= 2 * high - low:
+            raise ValueError(
+                f"{self.name} = {number:g} is too far outside the data, which run from {low:g} to "
+                f"{high:g}; effects are carried at most that range's length beyond it"
+            )
+        return float(number)
+
+    @property
+    def range(self) -> tuple[float, float]:
+        return float(self.values.min()), float(self.values.max())
+
+    def written(self, value: float) -> str:
+        if self.categories:
+            return f"{self.name} = {self.categories[int(value)]}"
+        return f"{self.name} = {f'{value:.6g}' if abs(value) < 1e4 else format_number(value)}"
+
+
+def _read_one(name: str, data: Any) -> Covariate:
+    import pandas as pd
+
+    if np.ndim(data) != 1:
+        raise ValueError(f"covariate {name!r} must be one column, not of shape {np.shape(data)}")
+    series = pd.Series(data).infer_objects()
+    kind = "category" if series.dtype == "category" else pd.api.types.infer_dtype(series)
+    if kind in ("datetime64", "datetime", "date", "period"):
+        return Covariate(name, as_years(read_times(name, series)), dated=True)
+    if kind in ("category", "string", "boolean", "mixed", "mixed-integer"):
+        coded = pd.Categorical(series)
+        codes = np.where(coded.codes < 0, np.nan, coded.codes)
+        return Covariate(name, codes, tuple(map(str, coded.categories)))
+    values = column(f"covariate {name!r}", series)
+    if np.isinf(values).any():
+        raise ValueError(f"covariate {name!r} holds infinite values")
+    return Covariate(name, values)
+
+
+def read_covariates(covariates: Any) -> list[Covariate]:
+    if hasattr(covariates, "columns"):
+        covariates = {name: covariates[name] for name in covariates.columns}
+    elif getattr(covariates, "name", None):
+        covariates = {covariates.name: covariates}
+    if not isinstance(covariates, Mapping) or not covariates:
+        raise ValueError(
+            "covariates must be a DataFrame, or columns by name, as in {'year': years}"
+        )
+    return [_read_one(str(name), data) for name, data in covariates.items()]
+
+
+def _in_use(covariate: Covariate, rows: Any) -> Covariate:
+    name, values = covariate.name, covariate.values[rows]
+    used, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    if used.size < 2:
+        raise ValueError(f"covariate {name!r} does not vary, so it can have no effect")
+    if not covariate.categories:
+        return covariate._replace(values=values)
+    categories = tuple(covariate.categories[int(code)] for code in used)
+    if counts.min() < _FEWEST_IN_A_CATEGORY:
+        raise ValueError(
+            f"covariate {name!r} has {counts.min()} value(s) in category "
+            f"{categories[counts.argmin()]!r}, and each needs {_FEWEST_IN_A_CATEGORY}; merge it"
+        )
+    return covariate._replace(values=codes.astype(float), categories=categories)
+
+
+class Contrast(NamedTuple):
+    """Two rows of the design that differ by `size` units of one covariate, or by a category."""
+
+    name: str
+    start: Floats
+    end: Floats
+    size: float
+
+
+@dataclass(frozen=True)
+class Design:
+    """`matrix` has one row a value. A row of zeros stands for average conditions."""
+
+    covariates: list[Covariate]
+    matrix: Floats
+    _centre: Floats
+    _spread: Floats
+
+    @classmethod
+    def of(cls, covariates: list[Covariate], rows: Any) -> Self:
+        covariates = [_in_use(covariate, rows) for covariate in covariates]
+        if (count := sum(max(len(c.categories) - 1, 1) for c in covariates)) > _MOST_TERMS:
+            raise ValueError(f"the covariates have {count:,} terms; the limit is {_MOST_TERMS}")
+        terms = np.hstack([covariate.terms(covariate.values) for covariate in covariates])
+        centre, spread = terms.mean(axis=0), terms.std(axis=0)
+        matrix = (terms - centre) / spread
+        if np.linalg.eigvalsh(matrix.T @ matrix / len(matrix))[0] < 1e-8:
+            names = ", ".join(repr(covariate.name) for covariate in covariates)
+            raise ValueError(f"one of the covariates {names} follows from the others; leave it out")
+        return cls(covariates, matrix, centre, spread)
+
+    @property
+    def names(self) -> list[str]:
+        return [covariate.name for covariate in self.covariates]
+
+    def read(self, given: Mapping[str, Any]) -> tuple[float, ...]:
+        if set(given) != set(self.names):
+            raise ValueError(
+                f"at needs one value for each of {', '.join(map(repr, self.names))}, "
+                f"and was given {', '.join(map(repr, given)) or 'none'}"
+            )
+        return tuple(covariate.read(given[covariate.name]) for covariate in self.covariates)
+
+    @property
+    def last(self) -> tuple[float, ...]:
+        return tuple(float(covariate.values[-1]) for covariate in self.covariates)
+
+    def row(self, conditions: tuple[float, ...]) -> Floats:
+        terms = [c.terms(np.array([v])) for c, v in zip(self.covariates, conditions, strict=True)]
+        return np.asarray((np.hstack(terms)[0] - self._centre) / self._spread)
+
+    def written(self, conditions: tuple[float, ...]) -> str:
+        return ", ".join(map(Covariate.written, self.covariates, conditions))
+
+    def beyond_the_data(self, conditions: tuple[float, ...]) -> list[str]:
+        pairs = zip(self.covariates, conditions, strict=True)
+        return [c.written(value) for c, value in pairs if not c.range[0] <= value <= c.range[1]]
+
+    def contrasts(self) -> Iterator[Contrast]:
+        """Each effect, with the other covariates at their averages."""
+        steps, term = np.diag(1 / self._spread), 0
+        for name, _, categories, _ in self.covariates:
+            own = np.s_[term : term + max(len(categories) - 1, 1)]
+            start = np.zeros(len(steps))
+            if categories:
+                start[own] = -self._centre[own] / self._spread[own]
+                for category, step in zip(categories[1:], steps[own], strict=True):
+                    yield Contrast(
+                        f"{name}: {category} against {categories[0]}", start, start + step, 1
+                    )
+            else:
+                size = _SMALL_STEP * self._spread[term]
+                yield Contrast(name, start, size * steps[term], size)
+            term = own.stop

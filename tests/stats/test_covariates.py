@@ -1,0 +1,124 @@
+"""Tails that move with covariates, on laws whose moves are known."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import tailstats
+from tailstats.laws import burr
+
+N = 3000
+LAW = burr(2, 1)
+DRAWS = LAW.rvs(N, 0)
+YEAR = np.linspace(2000, 2020, N)
+KIND = np.tile(["fire", "theft", "water"], N // 3)
+INFLATED = DRAWS * 1.05 ** (YEAR - 2020)
+FIT = tailstats.fit(INFLATED, covariates={"year": YEAR})
+
+
+def holds(estimate, truth, factor):
+    return truth / factor < estimate.low < truth < estimate.high < truth * factor
+
+
+def test_inflation():
+    assert holds(FIT.effects["year"].scale, 1.05, 1.04)
+    assert holds(FIT.at(year=2025).quantile(0.99), LAW.isf(0.01) * 1.05**5, 1.7)
+    assert holds(FIT.at(year=2000).quantile(0.3), LAW.isf(0.7) / 1.05**20, 1.3)
+    assert FIT.xi_interval.low < 0.5 < FIT.xi_interval.high
+    assert "year: % added to the scale" in FIT.summary()
+
+
+def test_the_doubt_about_effects_grows_away_from_the_data():
+    middle, ahead = (FIT.at(year=year).quantile(0.9) for year in (2010, 2040))
+    assert np.log(ahead.high / ahead.low) > 3 * np.log(middle.high / middle.low)
+
+
+def test_a_fit_at_stated_conditions_is_an_ordinary_fit():
+    fit = pickle.loads(pickle.dumps(FIT.at(year=2020)))
+    level = fit.quantile(0.99).value
+    assert fit.survival(level).value == pytest.approx(0.01, rel=0.01)
+    assert np.mean(fit.rvs(200_000, 0) > level) == pytest.approx(0.01, rel=0.1)
+    assert fit.C * level**-fit.alpha == pytest.approx(0.01, rel=0.4)
+    assert "year = 2020" in fit.plot().get_suptitle()
+    assert tailstats.second_opinions(fit)["hill"].quantile(0.99).value == pytest.approx(
+        level, rel=0.1
+    )
+
+
+def test_categories_with_zeros():
+    wet = np.random.default_rng(1).random(N) < 0.4
+    x = DRAWS * wet * pd.Series(KIND).map({"fire": 1, "theft": 0.2, "water": 3})
+    fit = tailstats.fit(x, covariates=pd.DataFrame({"kind": KIND}))
+    assert holds(fit.effects["kind: water against fire"].scale, 3, 2)
+    assert holds(fit.at(kind="theft").quantile(0.99), 0.2 * LAW.isf(0.025), 2)
+    assert fit.at(kind="water").quantile(0.4) == (0, 0, 0)
+
+
+def test_a_small_shift_shows_through_rounding_and_in_the_lower_tail():
+    cold = np.round(-0.03 * (YEAR - 2020) - np.random.default_rng(2).normal(size=N))
+    fit = tailstats.fit(cold, tail="lower", covariates={"year": YEAR})
+    assert (
+        -0.045
+        < fit.effects["year"].location.low
+        < -0.03
+        < fit.effects["year"].location.high
+        < -0.015
+    )
+    assert fit.at(year=2020).quantile(0.02).value == round(stats.norm.ppf(0.02))
+
+
+def test_dependence_widens_the_effects():
+    once, repeated = (
+        tailstats.fit(x, covariates={"year": YEAR}).effects["year"].location
+        for x in (DRAWS, np.repeat(DRAWS[: N // 10], 10))
+    )
+    assert repeated.high - repeated.low > 2 * (once.high - once.low)
+
+
+def test_dates_are_years_and_rows_follow_their_times():
+    dates = pd.date_range("2000-01-01", "2020-01-01", periods=N)
+    frame = pd.DataFrame({"x": INFLATED, "date": dates}).sample(frac=1, random_state=0)
+    fit = tailstats.fit(frame.x, times=frame.date, covariates=frame[["date"]])
+    assert fit.at(date="2025-01-01").quantile(0.99) == pytest.approx(
+        FIT.at(year=2025).quantile(0.99), rel=0.01
+    )
+
+
+def test_rows_with_gaps_can_be_left_out():
+    fit = tailstats.fit(
+        np.append(INFLATED, 1e9), covariates={"year": np.append(YEAR, np.nan)}, nan_policy="omit"
+    )
+    assert fit.at(year=2020).quantile(0.99) == FIT.at(year=2020).quantile(0.99)
+    assert "1 missing" in fit.summary()
+
+
+def with_(x=DRAWS, **covariates):
+    return tailstats.fit(x, covariates=covariates)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: FIT.quantile(0.99), r"ask fit.at\(year=...\)"),
+        (lambda: FIT.at(year=2100), "too far outside the data, which run from 2000 to 2020"),
+        (lambda: FIT.at(yaer=2020), "one value for each of 'year'"),
+        (lambda: FIT.at(year=[2020, 2021]), "one value of"),
+        (lambda: tailstats.fit(DRAWS).at(year=1), "no covariates"),
+        (lambda: with_(kind=KIND).at(kind="hail"), "no category 'hail'"),
+        (lambda: with_(year=np.where(YEAR > 2019, np.nan, YEAR)), "'year' has 150 missing"),
+        (lambda: with_(year=YEAR[1:]), "2,999 entries"),
+        (lambda: with_(year=YEAR * 0), "does not vary"),
+        (lambda: with_(year=YEAR, age=YEAR - 2000), "follows from the others"),
+        (lambda: with_(name=YEAR.astype(str)), "each needs 5"),
+        (lambda: with_(np.where(KIND == "fire", 0, DRAWS), kind=KIND), "no values in the tail"),
+        (lambda: with_(np.where(np.arange(N) % 99, DRAWS, 1e9), year=YEAR), "missing="),
+        (lambda: tailstats.fit(DRAWS, covariates=YEAR), "columns by name"),
+        (lambda: tailstats.fit(DRAWS, covariates={"a": YEAR}, weights=np.ones(N)), "neither"),
+    ],
+)
+def test_refusals(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()

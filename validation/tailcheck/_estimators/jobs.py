@@ -1,0 +1,128 @@
+"""Coverage of the answers about dates, maxima, trends, layers and comparisons."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import tailstats
+from tailcheck._estimators.coverage import coverage_check
+from tailcheck._estimators.records import Drifting, Storms
+from tailcheck._harness.check import Check, Floats
+from tailstats import Estimate
+from tailstats.workers import Workers
+
+_Pairs = list[tuple[Estimate, float]]
+_AHEAD = 1.2  # a fifth of the record beyond its end
+
+
+class Job(NamedTuple):
+    """`answer` takes a sample and its law, and returns each answer with the truth."""
+
+    title: str
+    method: str
+    questions: Sequence[str]
+    answer: Callable[[Floats, Any], _Pairs]
+
+
+def _dated(x: Floats, law: Storms) -> _Pairs:
+    days = np.arange(x.size)
+    kept = (days < x.size // 3) | (days >= x.size // 2)
+    fit = tailstats.fit(x[kept], times=np.datetime64("2000-01-01") + days[kept])
+    return [
+        (fit.return_level("2y"), law.level(2)),
+        (fit.return_level("100y"), law.level(100)),
+        (fit.return_period(law.level(20)), 20),
+    ]
+
+
+def _of_maxima(method: str, x: Floats, law: Any) -> _Pairs:
+    try:
+        fit = tailstats.fit_maxima(x, method=method)
+    except ValueError:  # a refusal holds nothing
+        return [(Estimate(np.nan, np.nan, np.nan), 0)] * 3
+    return [
+        (fit.return_level(10), law.isf(0.1)),
+        (fit.return_level(100), law.isf(0.01)),
+        (Estimate(fit.xi, *fit.xi_interval), -law.args[0]),
+    ]
+
+
+def _moving(fitter: Callable[..., tailstats.TailFit], x: Floats, law: Drifting) -> _Pairs:
+    fit = fitter(x, covariates={"z": np.linspace(0, 1, x.size)})
+    ahead, rare = fit.at(z=_AHEAD), 1 / x.size
+    return [
+        (ahead.quantile(0.9), law.moved(law.law.isf(0.1), _AHEAD)),
+        (ahead.quantile(1 - rare), law.moved(law.law.isf(rare), _AHEAD)),
+        (fit.effects["z"].scale, np.exp(law.growth)),
+    ]
+
+
+def _layers(x: Floats, law: Any) -> _Pairs:
+    fit, found = tailstats.fit(x), []
+    for above in (30, 1):
+        low, high = law.isf(above / x.size), law.isf(above / x.size / 10)
+        truth = tailstats.expected_excess(law, low) - tailstats.expected_excess(law, high)
+        found.append((fit.layer(low, high - low), truth))
+    return found
+
+
+def _ratios(x: Floats, _: Any) -> _Pairs:
+    before, after = x[::2], 2 * x[1::2]
+    both = tailstats.compare({"before": before, "after": after})
+    return [(both.quantile_ratio("after", "before", q), 2) for q in (0.9, 1 - 1 / before.size)]
+
+
+_MAXIMA = ("10-year level", "100-year level", "xi")
+_MOVING = ("90% quantile", "level once in n", "effect on the scale")
+_TREND = "The law drifts through the record. Levels are for a fifth of its length beyond its end."
+JOBS = {
+    "dates": Job(
+        "dated answers",
+        "Daily values with seasons and storms, and a gap of a sixth of the record.",
+        ("2-year level", "100-year level", "return period"),
+        _dated,
+    ),
+    "maxima": Job("fit_maxima", "Yearly maxima.", _MAXIMA, partial(_of_maxima, "average")),
+    "maxima, mle": Job("profile intervals", "Yearly maxima.", _MAXIMA, partial(_of_maxima, "mle")),
+    "covariates": Job("fit with covariates", _TREND, _MOVING, partial(_moving, tailstats.fit)),
+    "maxima with covariates": Job(
+        "fit_maxima with covariates", _TREND, _MOVING, partial(_moving, tailstats.fit_maxima)
+    ),
+    "layers": Job(
+        "layers",
+        "Each layer spans a factor of ten in rarity. True values come from quadrature.",
+        ("working layer", "layer beyond the data"),
+        _layers,
+    ),
+    "ratios": Job(
+        "quantile_ratio",
+        "Half of each sample is doubled, and compared with the other half.",
+        ("90% quantile", "level once in n"),
+        _ratios,
+    ),
+}
+
+
+def _hits(job: Job, x: Floats, law: Any) -> list[bool]:
+    return [answer.low <= truth <= answer.high for answer, truth in job.answer(x, law)]
+
+
+def job_coverage(
+    job: Job,
+    laws: Sequence[Any],
+    sizes: Sequence[int],
+    *,
+    runs: int = 200,
+    seed: int = 0,
+    workers: Workers | None = None,
+) -> Check:
+    return coverage_check(
+        f"coverage of {job.title}",
+        "Each answer's 95% interval holds the truth at least 90% of the time.",
+        job.method,
+        partial(_hits, job),
+        [{"answer": question, "required": 0.9} for question in job.questions],
+        *(laws, sizes, runs, seed, workers),
+    )

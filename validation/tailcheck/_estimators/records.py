@@ -1,0 +1,72 @@
+"""Laws of whole records, with dates, blocks or a trend, whose true answers are known."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import optimize, stats
+
+from tailcheck._harness.check import Floats
+from tailcheck._harness.sampling import law_name
+
+_DAYS = 365.25
+
+
+def extreme_value(xi: float) -> Any:
+    """A generalised extreme value law, with a name."""
+    law = stats.genextreme(-xi, 10, 2)
+    law.name = f"GEV, xi = {xi:g}"
+    return law
+
+
+@dataclass(frozen=True)
+class Storms:
+    """Daily values. Each draw from `law` is scaled by its season, and lasts a geometric time."""
+
+    law: Any
+    mean_length: float = 1
+    season: float = 0
+
+    @property
+    def name(self) -> str:
+        return f"{law_name(self.law)}, {self.mean_length:g} day(s) long, season {self.season:g}"
+
+    def _factor(self, day: Any) -> Any:
+        return np.exp(self.season * np.sin(2 * np.pi * day / _DAYS))
+
+    def rvs(self, size: int, random_state: np.random.Generator) -> Floats:
+        begins = np.append(True, random_state.random(size - 1) < 1 / self.mean_length)
+        days = np.flatnonzero(begins)
+        storms = self.law.rvs(size=days.size, random_state=random_state) * self._factor(days)
+        return np.asarray(storms[np.cumsum(begins) - 1] * random_state.lognormal(0, 0.001, size))
+
+    def level(self, years: float) -> float:
+        """The level that one storm passes in this many years, on average."""
+        factors = self._factor(np.linspace(0, _DAYS, 100, endpoint=False))
+        storms = years * _DAYS / self.mean_length
+
+        def surplus(level: float) -> float:
+            return float(storms * self.law.sf(level / factors).mean() - 1)
+
+        plain = self.law.isf(1 / storms)
+        return float(optimize.brentq(surplus, plain * factors.min() / 2, plain * factors.max() * 2))
+
+
+@dataclass(frozen=True)
+class Drifting:
+    """``shift * z + exp(growth * z) * draw``, where z runs evenly from 0 to 1 over the record."""
+
+    law: Any
+    shift: float = 0
+    growth: float = 0
+
+    @property
+    def name(self) -> str:
+        return f"{law_name(self.law)}, shift {self.shift:g}, growth {self.growth:g}"
+
+    def moved(self, level: Any, z: Any) -> Any:
+        return self.shift * z + np.exp(self.growth * z) * level
+
+    def rvs(self, size: int, random_state: np.random.Generator) -> Floats:
+        draws = self.law.rvs(size=size, random_state=random_state)
+        return np.asarray(self.moved(draws, np.linspace(0, 1, size)))
