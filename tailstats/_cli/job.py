@@ -32,13 +32,14 @@ def _collect(
     paths: list[str], apart: bool, selection: Selection, tail: Tail, reading: Reading
 ) -> tuple[dict[str, Sample], list[str]]:
     samples, notes = {}, []
-    for some in [[path] for path in paths] if apart else [paths]:
+    by_file = apart and len(paths) > 1
+    for some in [[path] for path in paths] if by_file else [paths]:
         collector = Collector(selection, tail)
         collector.read(some, reading)
         for name, sample in collector.samples.items():
             alone = len(collector.samples) == 1
-            samples[name if not apart else some[0] if alone else f"{some[0]}, {name}"] = sample
-        notes += [f"{some[0]}: {note}" if apart else note for note in collector.notes]
+            samples[name if not by_file else some[0] if alone else f"{some[0]}, {name}"] = sample
+        notes += [f"{some[0]}: {note}" if by_file else note for note in collector.notes]
     if apart and len(samples) < 2:
         raise ValueError("a comparison needs two files, columns or groups")
     return samples, notes

@@ -204,7 +204,7 @@ def measure_clustering(timeline: Timeline) -> Clustering:
     high = int(np.argmin(np.abs(np.log(ranks) - np.log(3 * timeline.size**0.5))))
     times = levels[ranks[high]][0]
     # The mean size of a cluster cannot exceed the inflation that it causes.
-    index = max(_extremal_index(times), 1 / counts[high])
+    index = 1.0 if looks_sorted else max(_extremal_index(times), 1 / counts[high])
     spread = 1.5 * np.sqrt((1 - index) / (index * times.size))
     burst_size, order = 1.0, np.argsort(-timeline.peaks, kind="stable")[: timeline.size // 8]
     if not looks_sorted and order.size:

@@ -61,11 +61,12 @@ class PreparedSample:
 
     def recordable(self, x: Floats) -> Floats:
         """Round to the values that can be recorded, as counts are whole, and keep to the bound."""
-        origin, step = self.sample.values[0], self.step
-        with np.errstate(over="ignore"):
-            return np.minimum(
-                origin + step * np.round((x - origin) / step) if step else x, self.bound
-            )
+        if step := self.step:
+            origin = self.sample.values[0]
+            with np.errstate(over="ignore"):
+                x = origin + step * np.round((x - origin) / step)
+            x = np.where(np.abs(x) < 1e-6 * step, 0, x)  # a zero that met rounding error
+        return np.minimum(x, self.bound)
 
     def end_of_cell(self, x: Floats) -> Floats:
         """The level of the underlying continuous law that is exceeded as often as `x`."""

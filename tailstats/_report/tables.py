@@ -89,7 +89,8 @@ class Comparison(FitTable):
             with np.errstate(over="ignore"):
                 ratios = np.divide.outer(one, other).ravel()
             ends += estimate_from(ratios, fits[0].confidence_level)[1:]
-        return Estimate(ends[0], min(ends), max(ends))
+        low, high = min(ends), max(ends)
+        return Estimate(ends[0], low * (low > 1e-200), high if high < 1e200 else np.inf)
 
     def quantile_ratio(self, first: Hashable, second: Hashable, q: ArrayLike) -> Estimate:
         """The `q` quantile of `first` over that of `second`, with its interval."""
