@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 from multiprocessing import resource_tracker
@@ -13,7 +13,7 @@ import joblib
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-__all__ = ["Workers"]
+__all__ = ["Workers", "connected", "shielded_from_ctrl_c"]
 
 Result = TypeVar("Result")
 _CONNECT_SECONDS = 10
@@ -27,7 +27,7 @@ def _call(function: Callable[..., Result], arguments: Sequence[Any]) -> Result:
 
 
 @contextmanager
-def _shielded_from_ctrl_c() -> Iterator[None]:
+def shielded_from_ctrl_c() -> Iterator[None]:
     """Processes started here never see Ctrl-C: the parent stops them, without their tracebacks."""
     if sys.platform == "win32":
         yield
@@ -38,6 +38,30 @@ def _shielded_from_ctrl_c() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def wait_for_a_worker(client: Any) -> None:
+    """Dask itself would wait in silence."""
+    if not client.nthreads():
+        address = client.scheduler.address
+        print(f"waiting for a worker to join the Dask scheduler at {address}", file=sys.stderr)
+        client.wait_for_workers(1)
+
+
+@contextmanager
+def connected(cluster: Any) -> Iterator[Any]:
+    """A Dask client that has a worker, from an address, a cluster or a client."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise ValueError("a cluster needs Dask: install this package's extra 'dask'") from error
+    with ExitStack() as stack:
+        client = cluster
+        if not isinstance(client, Client):
+            client = Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
+            stack.enter_context(client)
+        wait_for_a_worker(client)
+        yield client
 
 
 @dataclass(frozen=True)
@@ -65,11 +89,7 @@ class Workers:
     def _on_cluster(
         self, function: Callable[..., Result], tasks: Sequence[Any]
     ) -> Iterator[Result]:
-        try:
-            from distributed import Client
-        except ImportError as error:
-            raise ValueError("a cluster needs Dask: install this package's extra 'dask'") from error
-        with Client(self.cluster, timeout=_CONNECT_SECONDS, set_as_default=False) as client:
+        with connected(self.cluster) as client:
             futures = [client.submit(_call, function, tuple(task), pure=False) for task in tasks]
             for future in futures:
                 yield future.result()
@@ -77,7 +97,7 @@ class Workers:
     def _on_cores(self, function: Callable[..., Result], tasks: Sequence[Any]) -> Iterator[Result]:
         count = self.count if len(tasks) > 1 else 1
         with joblib.Parallel(count, return_as="generator", batch_size=1) as parallel:
-            with _shielded_from_ctrl_c() if count != 1 else nullcontext():
+            with shielded_from_ctrl_c() if count != 1 else nullcontext():
                 results = parallel(joblib.delayed(_call)(function, task) for task in tasks)
             yield from results
 

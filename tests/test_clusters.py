@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from functools import partial
 
 import dask.array as da
@@ -12,7 +13,14 @@ import pytest
 from distributed import Client, LocalCluster
 
 import tailstats
-from extreme_bandits import ExtremeHunter, problems, simulate
+from extreme_bandits import (
+    CallFailedWarning,
+    EvenAllocation,
+    ExtremeHunter,
+    problems,
+    search,
+    simulate,
+)
 from tailstats.laws import burr
 from tailstats.workers import Workers
 
@@ -64,6 +72,15 @@ def test_a_simulation_survives_a_dying_worker(cluster, tmp_path):
     there = run({"ExtremeHunter": fragile}, workers=Workers(cluster=cluster.scheduler_address))
     assert (tmp_path / "died").exists()
     assert there.to_dict() == run(ExtremeHunter).to_dict()
+
+
+def test_a_search_on_a_cluster_ends_stuck_calls(cluster):
+    callables = {"good": np.random.default_rng(0).random, "stuck": lambda: time.sleep(999)}
+    with pytest.warns(CallFailedWarning, match="TimeoutError"):
+        result = search(
+            callables, 5, timeout=0.3, workers=cluster.scheduler_address, policy=EvenAllocation
+        )
+    assert len({call.value for call in result.history if call.name == "good"}) == 3
 
 
 def test_tailcheck_gives_the_numbers_of_one_core(cluster, run, tmp_path):

@@ -40,6 +40,12 @@ def test_page(page, run, capsys):
             assert block in output
 
 
+def test_the_example_that_picks_a_model(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["", "4"])
+    runpy.run_path(str(ROOT / "docs" / "examples" / "model_families.py"), run_name="__main__")
+    assert re.search(r"Accuracy 0\.\d+ from \w+", capsys.readouterr().out)
+
+
 @pytest.mark.parametrize(
     ("example", "argument"), [("restarts.py", "2"), ("monitoring.py", "out.png")]
 )

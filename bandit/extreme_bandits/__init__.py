@@ -9,11 +9,13 @@ from extreme_bandits._experiments.measures import Measured, Outcome
 from extreme_bandits._experiments.replay import replay
 from extreme_bandits._experiments.results import Replay, Simulation
 from extreme_bandits._experiments.simulate import simulate
-from extreme_bandits._search import Call, CallFailedWarning, SearchResult, search
+from extreme_bandits._search.result import Call, CallFailedWarning, SearchResult
+from extreme_bandits._search.search import search
 from extreme_bandits.policies.adaptive_hunter import AdaptiveHunter
 from extreme_bandits.policies.even import EvenAllocation
 from extreme_bandits.policies.extreme_hunter import ExtremeETC, ExtremeHunter
 from extreme_bandits.policies.max_median import MaxMedian
+from extreme_bandits.policies.max_ucb import MaxUCB
 from extreme_bandits.policies.qomax_sda import QoMaxSDA
 from extreme_bandits.policies.threshold_ascent import ThresholdAscent
 from extreme_bandits.policies.ucb import UCB
@@ -29,6 +31,7 @@ __all__ = [
     "ExtremeHunter",
     "IndexPolicy",
     "MaxMedian",
+    "MaxUCB",
     "Measured",
     "Outcome",
     "Policy",

@@ -68,10 +68,14 @@ def command() -> None:
 @click.option("--column", "columns", multiple=True, help="A source, or with --by the values.")
 @click.option("--by", help="In a long table, the column that names the source.")
 @click.option("--time", help="A column of numbers or ISO times to order and align the rows by.")
-@click.option("--horizon", type=int, help="Steps in a window; by default half the recording.")
+@click.option(
+    "--horizon", type=int, help="Steps in a run; by default half the rows, or all with --resample."
+)
 @click.option("--windows", "--runs", type=int, default=50, show_default=True)
 @click.option("--resample", is_flag=True, help="Ignore time, and draw from each source at random.")
-@_run_options("AdaptiveHunter", "ExtremeHunter", "ThresholdAscent", "UCB", "EvenAllocation")
+@_run_options(
+    "AdaptiveHunter", "ExtremeHunter", "MaxUCB", "ThresholdAscent", "UCB", "EvenAllocation"
+)
 @commandline.reading_options
 def replay(
     file: str,
@@ -99,7 +103,8 @@ def replay(
     sources, notes = read_sources(file, reading, columns, by, time)
     if resample:
         laws = {name: Empirical(values[~np.isnan(values)]) for name, values in sources.items()}
-        steps = 10_000 if horizon is None else horizon
+        rows = max(values.size for values in sources.values())
+        steps = min(rows, 10_000) if horizon is None else horizon
         result = extreme_bandits.simulate(
             _chosen(policies), laws, steps, runs=windows, rng=seed, workers=pool
         )

@@ -173,7 +173,7 @@ def _burst_size(ranks: _Times, burst: _Times) -> float:
 def _extremal_index_at_the_top(timeline: Timeline, order: _Times) -> tuple[float, float]:
     """Bursts over values, and the error of its log. Only the seasons that have peaks count."""
     by_hundredth = np.bincount(timeline.times[order] * 100 // timeline.size)
-    in_season = order.size**2 / (by_hundredth @ by_hundredth) / 100
+    in_season = order.size**2 / float(by_hundredth @ by_hundredth) / 100
     ranks, burst = _top_bursts(timeline, order, in_season * timeline.size)
     index = min(np.unique(burst[1:-1]).size / ranks.size / (1 - _CLOSE_BY_CHANCE), 1)
     return index, float(np.sqrt((1 - index) / _BURSTS_COUNTED))

@@ -1,7 +1,7 @@
 """Notice that dated values, or their rate, move over time."""
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from tailstats._base.durations import UNITS, YEAR, unit_for
 from tailstats._base.text import format_number
@@ -17,7 +17,7 @@ def _slope(by_block: Floats) -> int:
     """The sign of a clear trend, by Kendall's test, or else 0."""
     if by_block.size < 3 or np.ptp(by_block) == 0:
         return 0
-    test = stats.kendalltau(np.arange(by_block.size), by_block)
+    test = scipy.stats.kendalltau(np.arange(by_block.size), by_block)
     return int(np.sign(test.statistic)) if test.pvalue < _LEVEL else 0
 
 
@@ -31,7 +31,7 @@ def _blocks(seconds: Floats) -> tuple[Floats, float]:
 def note_on_trend(values: Floats, seconds: Floats) -> tuple[str, ...]:
     block = np.unique(_blocks(seconds)[0], return_inverse=True)[1]
     # Exponential scores let the large values speak, without letting one of them decide.
-    scores = -np.log1p(-stats.rankdata(values) / (values.size + 1))
+    scores = -np.log1p(-scipy.stats.rankdata(values) / (values.size + 1))
     if not (slope := _slope(np.bincount(block, scores) / np.bincount(block))):
         return ()
     name = "year" if seconds[-1] - seconds[0] > 2 * YEAR else "time"

@@ -8,7 +8,8 @@ import warnings
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, special, stats
+import scipy
+from scipy import linalg, special
 
 from tailstats._base.estimate import estimate_from
 from tailstats._base.types import Elementwise, Floats, Mask
@@ -58,7 +59,9 @@ def _allowing_for_simple_forms(found: Floats, covariance: Floats, proportional: 
         spread = departure @ covariance @ departure.T
         forms.append(free - free @ departure.T @ np.linalg.solve(spread, departure @ covariance))
         simple, general = (
-            stats.multivariate_normal.logpdf(departure @ found, cov=spread + prior * np.eye(size))
+            scipy.stats.multivariate_normal.logpdf(
+                departure @ found, cov=spread + prior * np.eye(size)
+            )
             for prior in (0, SCALE_EFFECT_SD**2)
         )
         log_odds.append(simple - general)

@@ -24,6 +24,9 @@ _THETA = np.expm1(_TAU)
 _GROUPS = 24
 _PLAUSIBLE_BEYOND = (0.003, 15)  # how many values a fit may expect above the largest
 _FEWEST_TO_REFIT = 24
+_DEEPEST_SHARE = 0.7
+_FIRST_TO_SET_A_PACE = 3
+_STEEPEST = 3  # times the pace of the ranks above; a uniform law's values fall at a steady pace
 _MOST_INFORMATION = 1500  # beyond this many values, bias matters more than noise
 
 # Chosen by validation/calibration/policy_defaults.py
@@ -61,6 +64,17 @@ class Outlook(NamedTuple):
 def outlook_count(size: int) -> int:
     """How many of the largest of `size` values `outlook` reads."""
     return min(size, int(_COUNT_FACTOR * size ** (2 / 3)) + 2)
+
+
+def _without_a_cliff(top: Floats) -> Floats:
+    """Lift values that fall away faster than those of any tail, as those of failed runs do."""
+    if top.size <= _FIRST_TO_SET_A_PACE + 1:
+        return top
+    ranks = np.arange(_FIRST_TO_SET_A_PACE, top.size)
+    rest = top[_FIRST_TO_SET_A_PACE:]
+    pace = np.minimum.accumulate(np.where(rest < top[0], (top[0] - rest) / ranks, np.inf))
+    lifted = np.maximum(rest, top[0] - _STEEPEST * pace * ranks)
+    return np.append(top[:_FIRST_TO_SET_A_PACE], np.minimum.accumulate(lifted))
 
 
 def _excesses(top: Floats) -> tuple[float, Floats]:
@@ -104,6 +118,8 @@ def _contradicted(ridge: Floats, k: int) -> bool:
 def outlook(largest: Floats, size: int, horizon: int) -> Outlook | None:
     """Fit a generalised Pareto law, whose scale may be that of a pure power, to a sample's top.
 
+    It never reads the lowest 30%, and lifts any others that lie far below the rest.
+
     Parameters
     ----------
     largest : ndarray
@@ -116,11 +132,10 @@ def outlook(largest: Floats, size: int, horizon: int) -> Outlook | None:
     Outlook or None
         None if those values are all the same.
     """
-    count = outlook_count(size)
-    if count and largest[min(count, largest.size) - 1] < 0:
-        # Signed values have a lower tail too, and no power law to justify reading so deep.
-        count = min(count, size // 2 + 3)
-    threshold, excesses = _excesses(largest[:count])
+    largest = _without_a_cliff(
+        largest[: min(outlook_count(size), max(int(_DEEPEST_SHARE * size), 4))]
+    )
+    threshold, excesses = _excesses(largest)
     if excesses.size == 0 or excesses[0] <= 0:
         return None
     ridge, y, shares = _ridge(excesses)

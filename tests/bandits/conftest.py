@@ -12,9 +12,8 @@ class TopMean(extreme_bandits.IndexPolicy):
         return float(arm.largest[:3].mean()) + 1 / arm.tried
 
 
-NAMES = (
-    "AdaptiveHunter ExtremeHunter ExtremeETC QoMaxSDA MaxMedian ThresholdAscent UCB EvenAllocation"
-)
+NAMES = "AdaptiveHunter ExtremeHunter ExtremeETC QoMaxSDA MaxMedian ThresholdAscent UCB MaxUCB"
+NAMES += " EvenAllocation"
 
 
 @pytest.fixture(params=[*(getattr(extreme_bandits, name) for name in NAMES.split()), TopMean])

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+import extreme_bandits
 from extreme_bandits import UCB, MaxMedian, QoMaxSDA, ThresholdAscent, problems, simulate
 from tailstats.laws import pareto
 
@@ -63,3 +64,15 @@ def test_public_losses(policy, problem, published, its_error, runs):
     result = simulate(policy, problems.named(problem), 10_000, runs=runs, rng=0)
     loss, error = result[policy.__name__].measures["loss"]
     assert abs(loss - published) < 3 * math.hypot(error, its_error)
+
+
+def test_max_ucb_follows_its_formula(play):
+    draws = np.random.default_rng(0).beta([[2], [5], [9]], 3, (3, 150))
+    pulled = play(extreme_bandits.MaxUCB(3, 150, rng=0), draws, 150)
+    for t in range(3, 150):
+        seen = [row[:count] for row, count in zip(draws, np.bincount(pulled[:t]), strict=True)]
+        ends = min(map(min, seen)), max(map(max, seen))
+        scores = [
+            np.interp(max(x), ends, (0.01, 0.99)) + (np.log(t) / 2 / len(x)) ** 2 for x in seen
+        ]
+        assert pulled[t] == np.argmax(scores)

@@ -61,6 +61,19 @@ class LiveUse(RuleBasedStateMachine):
     def tell_late(self, place, reward):
         self.record(self.waiting.pop(place % len(self.waiting)), reward)
 
+    @precondition(lambda self: self.waiting)
+    @rule(place=places, cost=st.none() | st.floats(0, 1e9))
+    def cancel(self, place, cost):
+        arm = self.waiting.pop(place % len(self.waiting))
+        if self.policy._arms[arm].pending:  # a warm start may have answered it
+            for policy in self.policy, self.twin:
+                policy.cancel(arm, cost=cost)
+
+    @rule(place=places, reward=rewards, cost=st.floats(0, 1e9))
+    def tell_a_cost(self, place, reward, cost):
+        self.both("tell", self.known(place), reward, cost)
+        self.told[self.known(place)].append(reward)
+
     @rule(place=places, values=st.lists(rewards, max_size=40))
     def warm_start(self, place, values):
         self.both("tell_many", self.known(place), values)
@@ -89,10 +102,12 @@ class LiveUse(RuleBasedStateMachine):
             lambda: self.policy.tell(arm, bad),
             lambda: self.policy.tell_many(arm, [1.0, bad]),
             lambda: self.policy.tell("nobody", 1.0),
+            lambda: self.policy.tell(arm, 1.0, cost=-1),
+            lambda: self.policy.cancel("nobody"),
             lambda: self.policy.retire_arm("nobody"),
             lambda: self.policy.add_arm(self.active[0]),
         ):
-            with pytest.raises((ValueError, TypeError), match=r"reward|arm|sequence"):
+            with pytest.raises((ValueError, TypeError), match=r"reward|arm|sequence|cost"):
                 call()
         assert self.policy.to_json() == before
 
@@ -115,13 +130,19 @@ def test_asks_without_rewards_are_spread(any_policy):
     assert min(np.bincount([policy.ask() for _ in range(400)], minlength=4)) > 50
 
 
-def test_a_silent_arm_does_not_take_the_budget(any_policy):
+@pytest.mark.parametrize("cancelling", [False, True])
+def test_a_silent_arm_does_not_take_the_budget(any_policy, cancelling):
     policy, asked = any_policy(3, horizon=2000, rng=0), []
     for reward in pareto(2).rvs(2000, 0):
         asked.append(arm := policy.ask())
         if arm != 0:
             policy.tell(arm, reward)
+        elif cancelling:
+            policy.cancel(arm)
     assert asked.count(0) < 700
+    assert policy.beliefs().to_dicts()[0]["pending"] == (0 if cancelling else asked.count(0))
+    with pytest.raises(ValueError, match="no ask to cancel"):
+        policy.cancel(1)
 
 
 def test_a_saved_policy_is_strict_json_and_carries_on(any_policy, play):
@@ -129,7 +150,7 @@ def test_a_saved_policy_is_strict_json_and_carries_on(any_policy, play):
     policy = any_policy(3, horizon=3000, rng=0)
     play(policy, draws, 777)
     text = policy.to_json()
-    assert json.loads(text, parse_constant=pytest.fail)["format_version"] == 2
+    assert json.loads(text, parse_constant=pytest.fail)["format_version"] == 3
     assert play(from_json(text), draws[:, 777:], 2000) == play(policy, draws[:, 777:], 2000)
 
 

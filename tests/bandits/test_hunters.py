@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import signal, stats
 
 import tailstats
 from extreme_bandits import (
@@ -11,6 +11,7 @@ from extreme_bandits import (
     ExtremeETC,
     ExtremeHunter,
     problems,
+    replay,
     simulate,
 )
 from tailstats.laws import pareto, with_zeros
@@ -144,3 +145,57 @@ def test_etc_commits_after_the_warm_up(play):
 def test_bad_constants_are_refused_at_once(option):
     with pytest.raises(ValueError, match=f"{next(iter(option))} must be"):
         ExtremeHunter(3, 100, **option)
+
+
+def test_an_arm_is_not_chased_for_its_bad_rewards():
+    policy = AdaptiveHunter(2, 42, rng=0)
+    policy.tell_many(0, [0.93, 0.92, 0.91, 0.90, 0.90, 0.89])
+    policy.tell_many(1, [0.88, 0.88, 0.87, 0.85, 0.60, 0.15])
+    assert [policy.ask() for _ in range(30)].count(0) > 20
+
+
+@pytest.mark.parametrize(("horizon", "failing"), [(150, 0.6), (10_000, 0.15), (10_000, 0.6)])
+def test_how_bad_a_failed_run_is_does_not_matter(horizon, failing, play):
+    rng, counts = np.random.default_rng(0), []
+    scores = 0.9 + rng.exponential(0.01, (3, horizon)) + [[0.02], [0], [0]]
+    failed = (rng.random((3, horizon)) < failing) & np.array([[False], [True], [True]])
+    for depth in 1, 1e9:
+        rewards = np.where(failed, -depth * scores, scores)
+        counts.append(play(AdaptiveHunter(3, horizon, rng=0), rewards, horizon).count(0))
+    assert counts[0] == counts[1] > 0.6 * horizon
+
+
+def test_it_follows_bursts_only_where_they_last():
+    rng = np.random.default_rng(0)
+    lasting = signal.lfilter([1], [1, -0.97], rng.normal(size=(6, 20_000)))
+    caught = [
+        replay(AdaptiveHunter, dict(enumerate(table)), 1000, windows=12, rng=0)["AdaptiveHunter"]
+        .measures["bursts caught"]
+        .value
+        for table in (lasting, rng.permuted(lasting, axis=1))
+    ]
+    assert caught[0] > 50 > 25 > caught[1]
+
+
+def test_it_comes_back_to_a_source_that_woke_up():
+    rng = np.random.default_rng(0)
+    table = signal.lfilter([1], [1, -0.9], rng.normal(size=(5, 2000))) + 20
+    table[4] += np.where(np.arange(2000) < 1500, -20, 20)
+    probes = replay(AdaptiveHunter, dict(enumerate(table)), 2000, rng=0).probes["AdaptiveHunter"]
+    assert np.mean(probes[:1500] == 4) < 0.15 < 0.7 < np.mean(probes[1550:] == 4)
+
+
+def test_rare_bursts_are_found_as_often_as_by_taking_turns():
+    result = simulate(AdaptiveHunter, problems.named("rare-bursts"), 10_000, runs=60, rng=0)
+    assert result.scaled_regret("AdaptiveHunter").value < 1
+
+
+@pytest.mark.parametrize("budget", [300, 6000])
+def test_a_budget_of_cost_goes_to_the_cheaper_of_two_like_arms(budget):
+    policy, spent = AdaptiveHunter(2, budget, rng=0), [0, 0]
+    for reward in pareto(2).rvs(budget, 0):
+        if sum(spent) < budget:
+            cost = (10, 1)[arm := policy.ask()]
+            spent[arm] += cost
+            policy.tell(arm, reward, cost=cost)
+    assert spent[1] > 2 * spent[0]

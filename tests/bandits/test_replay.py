@@ -73,3 +73,29 @@ def test_two_values_at_one_time_are_refused(read):
     frame = pd.DataFrame({"t": [1, 1, 1], "host": ["a", "b", "b"], "load": [3, 4, 5]})
     with pytest.raises(ValueError, match="'b' has two values"):
         read(frame, by="host", time="t")
+
+
+def test_overlapping_windows_count_for_what_they_add():
+    whole, apart, halves = (
+        replay(EvenAllocation, SOURCES, n, windows=w, rng=0)
+        for n, w in ((2000, 50), (200, 10), (1000, 50))
+    )
+    assert str(whole).startswith("1 window of 2,000 steps")
+    assert np.isnan(whole["EvenAllocation"].regret.error[-1])
+    assert (apart.independent_windows, halves.independent_windows) == pytest.approx(
+        (10, 1.5), abs=0.03
+    )
+
+
+def test_results_are_scaled_from_the_best_arm_to_taking_turns():
+    class Stubborn(EvenAllocation):
+        def choose(self):
+            return self.active[0], 1
+
+    sources = {name: 1000 + np.log(values) for name, values in SOURCES.items()}
+    result = replay([Stubborn, EvenAllocation], sources, 50, rng=0)
+    assert result.scaled_regret("EvenAllocation").value == pytest.approx(1)
+    assert (
+        result.relative_regret("Stubborn").value < 0.5 < 3 < result.scaled_regret("Stubborn").value
+    )
+    assert "Clearly worse than taking turns: Stubborn." in str(result)

@@ -10,12 +10,11 @@ from extreme_bandits import UCB, ExtremeHunter, from_json
 from tailstats.laws import pareto
 
 FOLDER = Path(__file__).parents[1] / "stored"
-STORED = {v: json.loads((FOLDER / f"policies-{v}.json").read_text()) for v in (1, 2)}
-BUILT_IN = list(STORED[1])
+STORED = {v: json.loads((FOLDER / f"policies-{v}.json").read_text()) for v in (1, 2, 3)}
+BUILT_IN = list(STORED[3])
 
 
-@pytest.mark.parametrize("version", STORED)
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize(("version", "name"), [(v, name) for v in STORED for name in STORED[v]])
 def test_a_stored_policy_opens_whole_and_plays_on(name, version, play):
     """Each stored policy was told the rewards 1 to 60 in turn, and had one ask outstanding."""
     stored = STORED[version][name]
@@ -24,7 +23,12 @@ def test_a_stored_policy_opens_whole_and_plays_on(name, version, play):
     assert type(policy) is getattr(extreme_bandits, name)
     assert [sum(row[key] for row in rows) for key in ("pulls", "pending")] == [60, 1]
     assert max(row["best"] for row in rows) == 60
-    assert all(again[key] == stored["state"][key] for key in ("attributes", "arms", "plan", "rng"))
+    old = stored["state"]
+    assert (again["plan"], again["rng"]) == (old["plan"], old["rng"])
+    for now, then in zip(
+        [again["attributes"], *again["arms"]], [old["attributes"], *old["arms"]], strict=True
+    ):
+        assert {key: now[key] for key in then} == then
     assert len(play(policy, pareto(2).rvs((3, 200), 0), 200)) + 60 == policy.told
 
 
@@ -94,7 +98,7 @@ def test_classes_with_one_name_are_told_apart():
         (lambda text: "[]", "not a saved policy"),
         (lambda text: None, "not a saved policy"),
         (lambda text: text.replace('"horizon": 100', '"horizon": 900'), "checksum"),
-        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "version 3"),
+        (lambda text: text.replace('"format_version": 3', '"format_version": 4'), "version 4"),
     ],
 )
 def test_damage_is_refused(damage, cause):

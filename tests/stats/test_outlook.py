@@ -68,3 +68,19 @@ def test_chances_order_the_sources():
         [outlook_of(law) for law in laws], 0
     )
     assert (leader, heavier, lighter, twin) == pytest.approx((0, 1, 0, 0.5), abs=0.05)
+
+
+def test_rank_credits_against_scipys_ranks():
+    sources = np.random.default_rng(0).normal(size=(4, 50))
+    ranks = stats.rankdata(-sources).reshape(4, 50)
+    credits, _ = tailstats.online.rank_credits(list(np.sort(sources)[:, ::-1]))
+    assert credits == pytest.approx(((ranks <= 20) / ranks).sum(axis=1))
+    tied, _ = tailstats.online.rank_credits([np.array([5.0]), np.empty(0), np.array([5.0, 1])])
+    assert tied == pytest.approx([0.75, 0, 0.75 + 1 / 3])
+
+
+def test_persistence_is_a_normal_score_unless_values_persist():
+    noise = np.random.default_rng(0).poisson(2, (400, 5, 12))
+    scores = list(map(tailstats.online.persistence, noise))
+    assert (np.mean(scores), np.std(scores)) == pytest.approx((0, 1), abs=0.15)
+    assert tailstats.online.persistence(noise[0].repeat(3, axis=1)) > 5

@@ -7,7 +7,7 @@ import tracemalloc
 import extreme_bandits
 import tailstats
 
-NAMES = "AdaptiveHunter ExtremeHunter ExtremeETC QoMaxSDA MaxMedian ThresholdAscent UCB"
+NAMES = "AdaptiveHunter ExtremeHunter ExtremeETC QoMaxSDA MaxMedian ThresholdAscent UCB MaxUCB"
 SHORT, LONG = 10**4, 10**6
 LAWS = extreme_bandits.problems.named("five-paretos")
 
@@ -65,4 +65,7 @@ def measure(name):
 
 if __name__ == "__main__":
     header = "policy", "µs at 10⁴", "/ bare UCB", "10⁶ / 10⁴", "kB at 10⁴", "kB at 10⁶"
+    hunter = through_ask_and_tell(extreme_bandits.AdaptiveHunter)
+    for horizon in 50, 200, 1000:
+        print(f"AdaptiveHunter at {horizon}: {microseconds_a_step(hunter, horizon, 20):.0f} µs")
     print(tailstats.TextTable(header, [measure(name) for name in NAMES.split()]))

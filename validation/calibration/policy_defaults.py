@@ -83,9 +83,7 @@ CANDIDATES = {
         (_outlook, "_PRIOR_CENTRE"): [0.1, 0.4, 0.8],
         (_outlook, "_HEAVY_SHARING"): [0.08, 0.17, 0.35],
         (adaptive_hunter, "_CURIOSITY"): [0.1, 0.2, 0.5],
-        (adaptive_hunter, "_TRICKLE"): [0.6, 1.0, 1.5],
-        (adaptive_hunter, "_INSURANCE"): [3.0, 7.0, 12.0],
-        (adaptive_hunter, "_FIRST_PULLS"): [6, 12],
+        (adaptive_hunter, "_RANKED_SHARE"): [0.1, 0.2, 0.35],
     },
 }
 

@@ -1,6 +1,7 @@
 """What every policy knows about one arm."""
 
 import math
+from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -20,8 +21,12 @@ class Arm:
 
     Attributes
     ----------
-    pulls, pending : int
-        The rewards told so far, and the asks that still await one.
+    pulls, pending, cancelled : int
+        The rewards told so far, the asks that still await one, and those that never will.
+    recent : deque
+        The latest rewards, oldest first, up to the policy's `rewards_recalled`.
+    spent, priced : float, int
+        The sum of the costs that were told, and their number.
     total, best : float
         The sum and the largest of the rewards.
     memory : dict
@@ -30,8 +35,12 @@ class Arm:
 
     name: Name
     top: tailstats.online.Largest
+    recent: deque[float]
     pulls: int = 0
     pending: int = 0
+    cancelled: int = 0
+    spent: float = 0.0
+    priced: int = 0
     total: float = 0.0
     best: float = -math.inf
     retired: bool = False
@@ -40,7 +49,7 @@ class Arm:
     @property
     def tried(self) -> int:
         """Pulls, whether or not their rewards have come."""
-        return self.pulls + self.pending
+        return self.pulls + self.pending + self.cancelled
 
     @property
     def mean(self) -> float:
@@ -57,6 +66,10 @@ class Arm:
             "name": self.name,
             "pulls": self.pulls,
             "pending": self.pending,
+            "cancelled": self.cancelled,
+            "spent": self.spent,
+            "priced": self.priced,
+            "recent": list(self.recent),
             "total": self.total,
             "best": self.best,
             "retired": self.retired,
@@ -67,6 +80,9 @@ class Arm:
 
     def _resume(self, saved: dict[str, Any]) -> None:
         self.pulls, self.pending = saved["pulls"], saved["pending"]
+        self.cancelled = saved["cancelled"]
+        self.spent, self.priced = saved["spent"], saved["priced"]
+        self.recent = deque(saved["recent"], self.recent.maxlen)
         self.total, self.best = saved["total"], saved["best"]
         self.retired, self.memory = saved["retired"], saved["memory"]
         self.top = tailstats.online.Largest(saved["kept"], saved["largest"])

@@ -8,6 +8,7 @@ import numpy as np
 from extreme_bandits._core.arm import Name
 
 LARGEST_REWARD = 1e300
+LARGEST_COST = 1e100
 
 
 def whole_number(name: str, value: Any, minimum: int = 1, maximum: float = 1e15) -> int:
@@ -17,6 +18,14 @@ def whole_number(name: str, value: Any, minimum: int = 1, maximum: float = 1e15)
             f"{name} must be a whole number from {minimum} to {maximum:,.0f}, not {value!r}"
         )
     return int(value)
+
+
+def checked_cost(cost: Any) -> float:
+    if hasattr(cost, "total_seconds") or isinstance(cost, np.timedelta64):
+        cost = np.timedelta64(cost) / np.timedelta64(1, "s")
+    if isinstance(cost, bool) or not (isinstance(cost, Real) and 0 <= float(cost) <= LARGEST_COST):
+        raise ValueError(f"cost must be a number from 0 to {LARGEST_COST:g}, not {cost!r}")
+    return float(cost)
 
 
 def checked_reward(arm: Name, reward: Any) -> float:
@@ -29,6 +38,6 @@ def checked_reward(arm: Name, reward: Any) -> float:
     if not abs(reward if isinstance(reward, int) else float(reward)) <= LARGEST_REWARD:
         raise ValueError(
             f"the reward for arm {arm!r} must be finite, at most {LARGEST_REWARD:g} in size and "
-            f"not NaN, not {reward}; if a pull gave no reward, do not tell it"
+            f"not NaN, not {reward}; if a pull gave no reward, cancel it"
         )
     return float(reward)

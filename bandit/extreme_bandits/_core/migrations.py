@@ -16,7 +16,13 @@ def _from_1(state: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-_STEPS = [_from_1]
+def _from_2(state: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 had no cancelled asks, no costs and no order of rewards."""
+    blank = {"cancelled": 0, "spent": 0.0, "priced": 0, "recent": []}
+    return state | {"arms": [arm | blank for arm in state["arms"]]}
+
+
+_STEPS = [_from_1, _from_2]
 FORMAT_VERSION = len(_STEPS) + 1
 
 

@@ -1,6 +1,7 @@
 """The bookkeeping that every policy shares: names, late rewards, checks and saving."""
 
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, ClassVar, TypeAlias
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 import tailstats
 from extreme_bandits._core import calls, classes, saved
 from extreme_bandits._core.arm import Arm, Floats, Name
-from extreme_bandits._core.checks import LARGEST_REWARD, checked_reward, whole_number
+from extreme_bandits._core.checks import LARGEST_REWARD, checked_cost, checked_reward, whole_number
 
 Seed: TypeAlias = int | np.random.SeedSequence | np.random.Generator | None
 MOST_ARMS = 100_000
@@ -37,6 +38,7 @@ class Policy(ABC):
     # A custom policy's public attributes are saved under their own names.
     _saved_as: ClassVar[dict[str, str]] = {"horizon": "horizon", "told": "told"}
     _arguments: Mapping[int | str, Any] = {}
+    _sign = 1  # a search for the smallest value shows its rewards as the user gave them
 
     def __init_subclass__(cls) -> None:
         cls._saved_as = {
@@ -78,6 +80,10 @@ class Policy(ABC):
         """How many of each arm's largest rewards to keep in `Arm.largest`."""
         return 0
 
+    def rewards_recalled(self) -> int:
+        """How many of each arm's latest rewards to keep in `Arm.recent`."""
+        return 0
+
     def tail_estimate(self, arm: Arm) -> float | None:
         """The policy's estimate of the arm's xi, if it has one."""
         return None
@@ -104,7 +110,7 @@ class Policy(ABC):
 
     def least_tried(self, arms: Sequence[Arm]) -> Arm:
         """Return the arm with the fewest pulls, counting those that await a reward."""
-        return self.best_of(arms, [-arm.pulls - arm.pending for arm in arms])
+        return self.best_of(arms, [-arm.tried for arm in arms])
 
     def warming_up(self, needed: int) -> tuple[Arm, int] | None:
         """Return pulls for an arm with fewer than `needed` rewards, if one is due.
@@ -153,13 +159,33 @@ class Policy(ABC):
             known = ", ".join(map(repr, list(self._arms)[:20]))
             raise ValueError(f"unknown arm {name!r}; the arms are {known}") from None
 
-    def tell(self, arm: Name, reward: float) -> None:
-        """Record a reward, whether or not its pull was asked for."""
+    def _charge(self, arm: Arm, cost: float) -> None:
+        arm.spent += checked_cost(cost)
+        arm.priced += 1
+
+    def cancel(self, arm: Name, *, cost: float | None = None) -> None:
+        """Close an ask that will never get a reward. It counts as a pull that found nothing."""
+        record = self._find(arm)
+        if not record.pending:
+            raise ValueError(f"arm {arm!r} has no ask to cancel")
+        if cost is not None:
+            self._charge(record, cost)
+        record.pending -= 1
+        record.cancelled += 1
+
+    def tell(self, arm: Name, reward: float, cost: float | None = None) -> None:
+        """Record a reward, whether or not its pull was asked for.
+
+        Give the pull's `cost`, in any unit, if your budget is one of cost and not of pulls.
+        """
         record = self._find(arm)
         if not (isinstance(reward, float) and abs(reward) <= LARGEST_REWARD):
             reward = checked_reward(arm, reward)
         reward = float(reward)
+        if cost is not None:
+            self._charge(record, cost)
         self.told += 1
+        record.recent.append(reward)
         record.pulls += 1
         record.total += reward
         if record.pending:
@@ -192,6 +218,7 @@ class Policy(ABC):
             record.pending = max(record.pending - values.size, 0)
             record.best = max(record.best, float(values.max()))
             record.top.extend(values)
+            record.recent.extend(values[max(values.size - self.rewards_recalled(), 0) :].tolist())
 
     def _enrol(self, name: Name) -> None:
         if isinstance(name, bool) or not isinstance(name, str | Integral):
@@ -199,7 +226,8 @@ class Policy(ABC):
         name = str(name) if isinstance(name, str) else int(name)
         if name in self._arms:
             raise ValueError(f"there is already an arm named {name!r}")
-        self._arms[name] = Arm(name, tailstats.online.Largest(self.rewards_kept()))
+        top, recent = tailstats.online.Largest(self.rewards_kept()), self.rewards_recalled()
+        self._arms[name] = Arm(name, top, deque(maxlen=recent))
         self._active.append(self._arms[name])
 
     def _replan(self) -> None:
@@ -229,7 +257,7 @@ class Policy(ABC):
                 arm.name,
                 arm.pulls,
                 arm.pending,
-                arm.best if arm.pulls else None,
+                self._sign * arm.best if arm.pulls else None,
                 self.tail_estimate(arm),
                 "retired" if arm.retired else "active",
             )

@@ -18,8 +18,10 @@ class Measured(NamedTuple):
     error: Any
 
     @classmethod
-    def of(cls, runs: Floats) -> "Measured":
-        return cls(runs.mean(axis=0), runs.std(axis=0, ddof=1) / np.sqrt(len(runs)))
+    def of(cls, runs: Floats, worth: float | None = None) -> "Measured":
+        """`worth` is the number of independent runs that these amount to, if they overlap."""
+        freedom = (len(runs) if worth is None else worth) - 1
+        return cls(runs.mean(axis=0), runs.std(axis=0) / (np.sqrt(freedom) or np.nan))
 
 
 @dataclass(frozen=True)

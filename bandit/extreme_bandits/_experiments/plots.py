@@ -12,7 +12,7 @@ from extreme_bandits._experiments.play import Ints
 from tailstats.commandline import plain_text
 
 
-def regret(times: Ints, outcomes: Mapping[str, Outcome], ax: Axes | None) -> Axes:
+def regret(times: Ints, outcomes: Mapping[str, Outcome], of_turns: float, ax: Axes | None) -> Axes:
     ax = ax or plt.subplots(layout="constrained")[1]
     lines = []
     for outcome in outcomes.values():
@@ -20,10 +20,13 @@ def regret(times: Ints, outcomes: Mapping[str, Outcome], ax: Axes | None) -> Axe
         lines += ax.plot(times, value)
         colour = lines[-1].get_color()
         ax.fill_between(times, value - 2 * error, value + 2 * error, color=colour, alpha=0.2, lw=0)
+    lines += ax.plot(times[-1], of_turns, "k<")
     ax.axhline(0, color="0.5", lw=0.8)
     ax.set(xlabel="pulls", ylabel="extreme regret")
     ax.grid(alpha=0.25)
-    for label in ax.legend(lines, map(plain_text, outcomes), fontsize="small").get_texts():
+    for label in ax.legend(
+        lines, [*map(plain_text, outcomes), "taking turns"], fontsize="small"
+    ).get_texts():
         label.set_parse_math(False)
     return ax
 

@@ -17,6 +17,7 @@ from extreme_bandits._experiments.play import (
     play_window,
 )
 from extreme_bandits._experiments.results import Replay
+from extreme_bandits.policies.even import EvenAllocation
 from tailstats.workers import Workers
 
 _WINDOWS_PER_TASK = 5
@@ -40,6 +41,13 @@ def _table(sources: Any) -> tuple[list[Name], Floats]:
     for row, values in zip(table, series, strict=True):
         row[: values.size] = values
     return names, table
+
+
+def _independent_windows(starts: Ints, horizon: int) -> float:
+    """One over the mean share of a window that it has in common with one of them."""
+    edges = np.unique([starts, starts + horizon])
+    cover = starts.searchsorted(edges, "right") - (starts + horizon).searchsorted(edges, "right")
+    return float(starts.size**2 * horizon / (np.diff(edges) @ cover[:-1] ** 2.0))
 
 
 def _probe_windows(
@@ -68,8 +76,8 @@ def replay(
     """Run policies on evenly spaced windows of a recording. A probe sees one source a step.
 
     The oracle is the single source with the largest mean maximum over the windows, so a policy
-    that moves between sources can beat it. Windows overlap: errors describe this recording, not
-    the future. A probe of a missing value gives no reward, and a source that has ended is retired.
+    that moves between sources can beat it. Errors count overlapping windows only for what they
+    add. A probe of a missing value gives no reward, and a source that has ended is retired.
 
     Parameters
     ----------
@@ -88,13 +96,13 @@ def replay(
     if horizon is None:
         horizon = max(1, min(length // 2, 10_000))
     horizon = whole_number(f"horizon, in a recording of {length:,} steps,", horizon, 1, length)
-    starts = np.linspace(0, length - horizon, whole_number("windows", windows, 2, 10**5)).astype(
-        int
-    )
+    spaced = np.linspace(0, length - horizon, whole_number("windows", windows, 1, 10**5))
+    starts = np.unique(spaced.astype(int))
+    worth = _independent_windows(starts, horizon)
     seed, times = int(np.random.default_rng(rng).integers(2**63)), checkpoints(horizon)
     views = [(table[:, s : s + horizon], ends - s, [seed, run]) for run, s in enumerate(starts)]
     tasks = [
-        (list(named.values()), names, views[start : start + _WINDOWS_PER_TASK])
+        ([*named.values(), EvenAllocation], names, views[start : start + _WINDOWS_PER_TASK])
         for start in range(0, len(views), _WINDOWS_PER_TASK)
     ]
     batches = (workers or Workers()).map(_probe_windows, tasks, "replaying")
@@ -111,20 +119,29 @@ def replay(
     best = alone.mean(axis=0).argmax(axis=0)
     oracle = alone[:, best, np.arange(times.size)]
     largest = [bursts(view[0]) for view in views]
+    rewards = table[probed, starts[:, None, None] + np.arange(horizon)]
+    *regrets, of_turns = (oracle - running_maximum(seen) for seen in rewards.swapaxes(0, 1))
     outcomes = {}
-    for name, paths in zip(named, probed.swapaxes(0, 1), strict=True):
-        rewards = table[paths, starts[:, None] + np.arange(horizon)]
+    for name, paths, regret in zip(named, probed.swapaxes(0, 1), regrets, strict=False):
         caught = [
             100 * np.count_nonzero(path[at] == arms) / max(arms.size, 1)
             for path, (arms, at) in zip(paths, largest, strict=True)
         ]
         outcomes[name] = Outcome(
-            Measured.of(oracle - running_maximum(rewards)),
+            Measured.of(regret, worth),
             np.array([np.bincount(path, minlength=len(names)) for path in paths]),
-            {"bursts caught": Measured.of(np.array(caught))},
+            {"bursts caught": Measured.of(np.array(caught), worth)},
         )
     middle = len(views) // 2
-    probes = dict(zip(named, probed[middle], strict=True))
+    probes = dict(zip(named, probed[middle], strict=False))
     return Replay(
-        names, names[best[-1]], times, oracle.mean(axis=0), outcomes, views[middle][0], probes
+        arms=names,
+        best_arm=names[best[-1]],
+        times=times,
+        oracle=oracle.mean(axis=0),
+        outcomes=outcomes,
+        even_regret=Measured.of(of_turns[:, -1], worth),
+        window=views[middle][0],
+        probes=probes,
+        independent_windows=worth,
     )

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 _ARMS_LISTED = 30
 
 
+def _cell(measured: Measured, digits: int) -> str:
+    return " ± ".join(f"{part:.{digits}f}" for part in measured if not np.isnan(part)) or "-"
+
+
 @dataclass(frozen=True, repr=False)
 class Simulation:
     """Policies compared on the same draws. Index it by a policy's name for its `Outcome`.
@@ -26,6 +30,8 @@ class Simulation:
         Checkpoints up to the horizon, and the best single arm's expected maximum at each.
     best_arm : str or int
         The oracle's arm at the horizon.
+    even_regret : Measured
+        The regret of taking turns, at the horizon.
     """
 
     arms: list[Name]
@@ -33,6 +39,7 @@ class Simulation:
     times: Ints
     oracle: Floats
     outcomes: dict[str, Outcome]
+    even_regret: Measured
 
     def __getitem__(self, policy: str) -> Outcome:
         return self.outcomes[policy]
@@ -41,6 +48,31 @@ class Simulation:
         """The regret at the horizon, in percent of the oracle's expected maximum."""
         scale = 100 / abs(self.oracle[-1]) if self.oracle[-1] else np.nan
         return Measured(*(float(scale * curve[-1]) for curve in self[policy].regret))
+
+    def scaled_regret(self, policy: str) -> Measured:
+        """The regret at the horizon, where 0 is the oracle's arm and 1 is taking turns.
+
+        It is NaN where taking turns does as well as the oracle's arm.
+        """
+        unit = self.even_regret.value
+        scale = 1 / unit if unit > 1e-9 * abs(self.oracle[-1]) else np.nan
+        return Measured(*(float(scale * curve[-1]) for curve in self[policy].regret))
+
+    def _on_taking_turns(self) -> list[str]:
+        unit, regrets = self.even_regret.value, {n: o.regret for n, o in self.outcomes.items()}
+        remark = f"Taking turns has a regret of {unit:.4g}"
+        if np.isnan(self.scaled_regret(next(iter(regrets))).value):
+            remarks = [f"{remark}, so it does as well as the oracle's arm, and sets no scale."]
+        else:
+            remarks = [
+                f"{remark}. Scaled regret is 0 for the oracle's arm, and 1 for taking turns."
+            ]
+        worse = [
+            name for name, (value, error) in regrets.items() if value[-1] - 2 * error[-1] > unit
+        ]
+        if worse := [name for name in worse if name != "EvenAllocation"]:
+            remarks.append(f"Clearly worse than taking turns: {', '.join(worse)}.")
+        return remarks
 
     def shares(self, policy: str) -> dict[Name, float]:
         """The percent of pulls that went to each arm."""
@@ -53,17 +85,22 @@ class Simulation:
     def table(self) -> tailstats.TextTable:
         """One row a policy, under the oracle's."""
         first, best = next(iter(self.outcomes.values())), float(self.oracle[-1])
-        header = ["policy", "mean maximum", "regret", "±", "regret %"]
+        header = ["policy", "mean maximum", "regret", "±", "scaled regret", "regret %"]
         header += [*(f"{name} %" for name in first.measures), "pulls on its arm %"]
         blank = [None] * len(first.measures)
-        rows = [[f"oracle: {self.best_arm}", best, 0, None, None, *blank, 100]]
+        rows = [[f"oracle: {self.best_arm}", best, 0, None, 0, None, *blank, 100]]
         for name, outcome in self.outcomes.items():
             regret, error = (float(curve[-1]) for curve in outcome.regret)
             percents = [self.relative_regret(name), *outcome.measures.values()]
-            cells = [f"{value:.1f} ± {spread:.1f}" for value, spread in percents]
+            cells = [
+                _cell(self.scaled_regret(name), 2),
+                *(_cell(percent, 1) for percent in percents),
+            ]
             share = f"{self.shares(name)[self.best_arm]:.1f}"
             rows.append([name, best - regret, regret, error, *cells, share])
-        return tailstats.TextTable(header, rows, self._title(len(first.pulls)))
+        return tailstats.TextTable(
+            header, rows, self._title(len(first.pulls)), self._on_taking_turns()
+        )
 
     def pulls_table(self) -> tailstats.TextTable:
         """The percent of each policy's pulls on each arm, for the most pulled arms."""
@@ -79,13 +116,19 @@ class Simulation:
             name: {
                 "regret": outcome.regret.value.tolist(),
                 "regret_error": outcome.regret.error.tolist(),
+                "scaled_regret": list(self.scaled_regret(name)),
                 "pull_percent": self.shares(name),
             }
             | {key: [float(v) for v in measured] for key, measured in outcome.measures.items()}
             for name, outcome in self.outcomes.items()
         }
         curves = {"times": self.times.tolist(), "oracle": self.oracle.tolist()}
-        return {"best_arm": self.best_arm, **curves, "policies": policies}
+        return {
+            "best_arm": self.best_arm,
+            **curves,
+            "even_regret": float(self.even_regret.value),
+            "policies": policies,
+        }
 
     def __repr__(self) -> str:
         return f"{self.table()}\n\n{self.pulls_table()}"
@@ -97,7 +140,7 @@ class Simulation:
         """Draw regret against time, with bands of two standard errors."""
         from extreme_bandits._experiments import plots
 
-        return plots.regret(self.times, self.outcomes, ax)
+        return plots.regret(self.times, self.outcomes, self.even_regret.value, ax)
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,13 +153,21 @@ class Replay(Simulation):
         The middle window, as arms by time.
     probes : dict
         For each policy, the arm that it probed at each step of that window.
+    independent_windows : float
+        How many separate windows the overlapping ones amount to.
     """
 
     window: Floats
     probes: dict[str, Ints]
+    independent_windows: float
 
     def _title(self, runs: int) -> str:
-        return f"{runs:,} windows of {self.times[-1]:,} steps; ± is one standard error over windows"
+        if runs == 1:
+            return f"1 window of {self.times[-1]:,} steps, which shows no standard error"
+        return (
+            f"{runs:,} windows of {self.times[-1]:,} steps, worth {self.independent_windows:.1f} "
+            "separate ones; ± is one standard error"
+        )
 
     def plot_probes(self, policy: str, ax: "Axes | None" = None) -> "Axes":
         """Draw where the probe went in the middle window, and which bursts it caught."""

@@ -173,4 +173,8 @@ def simulate(
         reward = _steadied(estimates[:, column], estimates[:, -1] - expected[best])
         regret = Measured(oracle - reward.value, reward.error)
         outcomes[name] = Outcome(regret, pulls[:, column], {"loss": Measured.of(losses[:, column])})
-    return Simulation(names, names[best], times, oracle, outcomes)
+    in_turn = (times[-1] + np.arange(len(laws))[::-1]) // len(laws)
+    even_regret = Measured(
+        float(oracle[-1] - tailstats.expected_pooled_maximum(laws, in_turn)), 0.0
+    )
+    return Simulation(names, names[best], times, oracle, outcomes, even_regret)

@@ -1,30 +1,39 @@
-"""AdaptiveHunter: one policy for heavy, light and bounded tails."""
+"""AdaptiveHunter: ranks say where records have come from, and fitted tails where they will."""
 
 import math
 from functools import cached_property
 from typing import ClassVar
 
-import tailstats
 from extreme_bandits._core.arm import Arm, Name
 from extreme_bandits._core.policy import Policy
+from tailstats import online
 
-# Chosen by validation/calibration/policy_defaults.py
-_FIRST_PULLS = 6
+# From validation/calibration/real_arms.py
+_PRIOR_CREDIT = 2.0
+_STALENESS = 1.0
+_BURST_CREDIT = 3.0
+# From validation/calibration/policy_defaults.py
+_RANKED_SHARE = 0.2
 _CURIOSITY = 0.2
-_TRICKLE = 0.6
-_INSURANCE = 7.0
 
+_RANKED_PULLS = 200  # real budgets up to this are too short to show a tail's shape
+_RECALLED = 100
+_LIKELY_BURSTY, _SURELY_BURSTY = 2, 4  # normal scores
+_LIGHT_XI = 0.25
+_FEWEST_TO_CHECK = 15
+_FEWEST_TO_FIT = 6
 _SURE_ENOUGH_TO_LEAD = 0.7
 _GROWTH = 0.25
+_LONG_RUN = 10_000
 
 
 class AdaptiveHunter(Policy):
-    """Follow the leader, and test each other arm for as long as it might still be better.
+    """Share the budget by each arm's chance of the next record, which its rewards' ranks show.
 
-    Each arm has a posterior for its expected maximum (`tailstats.online.outlook`), and
-    the leader stays until another arm is likely to be better. A rival is worth pulling while its
-    chance of beating the leader, times the pulls that remain, outweighs the pulls it has had.
-    There is nothing to tune, and the unit of the rewards does not matter. It has no regret proof.
+    If a high reward foretells another, it follows bursts and comes back to quiet arms. If not, as
+    rewards add up, a fitted tail for each arm takes over most of the budget, since tails can cross
+    beyond the data. It heeds the `cost` of pulls. There is nothing to tune, and neither the unit of
+    the rewards nor the size of the low ones matters. It has no regret proof.
 
     Examples
     --------
@@ -33,66 +42,114 @@ class AdaptiveHunter(Policy):
     >>> policy.tell(arm, -3.7)
     """
 
-    _saved_as: ClassVar = {"leader": "leader"}
+    _saved_as: ClassVar = {"leader": "leader", "persistence": "persistence", "checked": "checked"}
 
     leader: Name = None
+    persistence = 0.0
+    checked = 0  # the rewards told when the persistence was measured
 
     @cached_property
-    def _outlooks(self) -> dict[Name, tuple[int, tailstats.online.Outlook | None]]:
+    def _outlooks(self) -> dict[Name, tuple[object, online.Outlook | None]]:
         return {}
 
     def rewards_kept(self) -> int:
-        return tailstats.online.outlook_count(self.horizon)
+        return max(online.outlook_count(self.horizon), online.RANKS_READ)
 
-    def _outlook(self, arm: Arm) -> tailstats.online.Outlook | None:
-        pulls, outlook = self._outlooks.get(arm.name, (0, None))
-        if pulls != arm.pulls:
-            outlook = tailstats.online.outlook(arm.largest, arm.pulls, self.horizon)
-            self._outlooks[arm.name] = arm.pulls, outlook
+    def rewards_recalled(self) -> int:
+        return _RECALLED
+
+    def _outlook(self, arm: Arm, price: float = 1) -> online.Outlook | None:
+        """If the whole budget went to this arm."""
+        draws = max(round(self.horizon / price * arm.pulls / (arm.pulls + arm.cancelled or 1)), 1)
+        known, outlook = self._outlooks.get(arm.name, (None, None))
+        if known != (arm.pulls, draws) and arm.pulls:
+            outlook = online.outlook(arm.largest, arm.pulls, draws)
+            self._outlooks[arm.name] = (arm.pulls, draws), outlook
         return outlook
 
     def tail_estimate(self, arm: Arm) -> float | None:
         return None if (outlook := self._outlook(arm)) is None else outlook.xi
 
-    def _contest(self, outlooks: dict[Arm, tailstats.online.Outlook]) -> Arm:
-        arms, beliefs = list(outlooks), list(outlooks.values())
-        leader = self.best_of(arms, [(a.name == self.leader, outlooks[a].typical) for a in arms])
-        chances = tailstats.online.chances_to_beat(beliefs, arms.index(leader)).tolist()
-        if max(chances) > _SURE_ENOUGH_TO_LEAD:
-            leader = self.best_of(arms, chances)
-            chances = tailstats.online.chances_to_beat(beliefs, arms.index(leader)).tolist()
-        self.leader = leader.name
+    def _prices(self) -> dict[Arm, float]:
+        """The mean cost of each arm's pulls, over that of all pulls."""
+        if not (spent := sum([arm.spent for arm in self.active])):
+            return dict.fromkeys(self.active, 1.0)
+        usual = spent / sum(arm.priced for arm in self.active)
+        return {a: max(a.spent / a.priced / usual, 1e-4) if a.priced else 1 for a in self.active}
 
-        budget = _CURIOSITY * max(self.horizon - self.told, self.horizon / 10)
-        claims = [
-            chance / arm.tried if chance > min(arm.tried / budget, 0.5) else -1
-            for arm, chance in zip(arms, chances, strict=True)
-        ]
-        claims[arms.index(leader)] = (1 - max(chances)) / leader.tried
-        return self.best_of(arms, claims)
+    def _by_rank(self, prices: dict[Arm, float], now: int, bursty: float) -> dict[Arm, float]:
+        """Each arm's claim, which is its share of the credit over what it has cost."""
+        arms = self.active
+        credits, leaders = online.rank_credits([arm.largest for arm in arms])
+        prior, total, claims = _PRIOR_CREDIT / len(arms), credits.sum() + _PRIOR_CREDIT, {}
+        for arm, credit in zip(arms, credits.tolist(), strict=True):
+            turns_missed = (now - arm.memory.get("asked", now)) / len(arms)
+            claim = (credit + prior) / arm.tried * (1 + bursty * _STALENESS * turns_missed)
+            if (
+                arm.recent
+                and arm.memory.get("pulls", 0) < arm.pulls
+                and arm.recent[-1] > leaders[0]
+            ):
+                rank = leaders.size - int(leaders.searchsorted(arm.recent[-1]))
+                claim += bursty * _BURST_CREDIT / rank * (rank <= 1 + self.told / 10)
+            claims[arm] = claim / total / prices[arm]
+        return claims
 
-    def _floors(self, leader: tailstats.online.Outlook | None) -> tuple[float, float]:
-        """The fewest pulls for an arm, and for one whose rewards have all been alike.
+    def _ranked_pulls(self, prices: dict[Arm, float], now: int) -> float:
+        """How many of the pulls so far are shared out by rank.
 
-        No model foresees a rare burst. Looking for one costs little when the leader's tail is
+        No fitted tail foresees a rare burst. Looking for one costs little when the leader's tail is
         light, since its maximum then hardly depends on the number of pulls.
         """
-        count = len(self.active)
-        trickle = _TRICKLE * math.sqrt(self.told / count)
-        insurance = min(self.told / 2, _INSURANCE * math.sqrt(self.horizon)) / count
-        lightness = 0 if leader is None else min(max((0.3 - leader.xi) / 0.2, 0), 1)
-        return max(trickle, lightness * insurance), max(trickle, insurance)
+        leader = next((arm for arm in self.active if arm.name == self.leader), None)
+        outlook = leader and self._outlook(leader, prices[leader])
+        lightness = 1 / (1 + (max(outlook.xi, 0) / _LIGHT_XI) ** 4) if outlook else 0
+        return _RANKED_PULLS + lightness * (5 * _RANKED_PULLS + _RANKED_SHARE * now)
+
+    def _by_tail(self, prices: dict[Arm, float], now: int) -> Arm | None:
+        """Follow the leader, and test each rival for as long as it might be better."""
+        outlooks = {a: outlook for a in self.active if (outlook := self._outlook(a, prices[a]))}
+        if not outlooks:
+            return None
+        arms, beliefs = list(outlooks), list(outlooks.values())
+        leader = self.best_of(arms, [(a.name == self.leader, outlooks[a].typical) for a in arms])
+        chances = online.chances_to_beat(beliefs, arms.index(leader)).tolist()
+        if max(chances) > _SURE_ENOUGH_TO_LEAD:
+            leader = self.best_of(arms, chances)
+            chances = online.chances_to_beat(beliefs, arms.index(leader)).tolist()
+        self.leader = leader.name
+
+        budget = _CURIOSITY * max(self.horizon - now, self.horizon / 10)
+        efforts = [arm.tried * prices[arm] for arm in arms]
+        claims = [
+            chance / effort if chance > min(effort / budget, 0.5) else -1
+            for effort, chance in zip(efforts, chances, strict=True)
+        ]
+        claims[arms.index(leader)] = (1 - max(chances)) / efforts[arms.index(leader)]
+        return self.best_of(arms, claims)
+
+    def _next(self, now: int) -> tuple[Arm, int]:
+        if self.told > max((1 + _GROWTH) * self.checked, _FEWEST_TO_CHECK):
+            self.persistence = online.persistence(arm.recent for arm in self.active)
+            self.checked = self.told
+        # A long run can wait until it is sure of bursts, and saves time by choosing less often.
+        length = min(self.horizon / _LONG_RUN, 1)
+        needed = _LIKELY_BURSTY + length * (_SURELY_BURSTY - _LIKELY_BURSTY)
+        prices, bursty = self._prices(), (1 + math.tanh(self.persistence - needed)) / 2
+        claims = self._by_rank(prices, now, bursty)
+        arm = self.best_of(self.active, list(claims.values()))
+        if self.persistence > _SURELY_BURSTY:  # a fitted tail needs a law that stays put
+            return arm, 1
+        # An arm is behind its share of the ranked pulls if its claim, times their number, passes 1.
+        if now > _RANKED_PULLS and claims[arm] * self._ranked_pulls(prices, now) < 1:
+            arm = self.least_tried(self.active)
+            if arm.tried >= _FEWEST_TO_FIT:
+                arm = self._by_tail(prices, now) or arm
+        return arm, int(length * (1 - bursty) * max(_GROWTH * arm.pulls, 3)) or 1
 
     def choose(self) -> tuple[Arm, int]:
-        first = max(2, min(_FIRST_PULLS, self.horizon // (3 * len(self.active))))
-        if due := self.warming_up(first):
-            return due
-        outlooks = {arm: outlook for arm in self.active if (outlook := self._outlook(arm))}
-        leader = next((outlooks[arm] for arm in outlooks if arm.name == self.leader), None)
-        usual, if_flat = self._floors(leader)
-        behind = [arm for arm in self.active if arm.tried < (usual if arm in outlooks else if_flat)]
-        if behind:
-            arm = self.least_tried(behind)
-        else:
-            arm = self._contest(outlooks) if outlooks else self.least_tried(self.active)
-        return arm, max(first // 2, int(_GROWTH * arm.pulls))
+        tried = [arm.tried for arm in self.active]
+        now = sum(tried)
+        arm, count = self._next(now) if all(tried) else (self.least_tried(self.active), 1)
+        arm.memory.update(asked=now + count, pulls=arm.pulls + count - 1)
+        return arm, count

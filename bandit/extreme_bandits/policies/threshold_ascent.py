@@ -72,4 +72,4 @@ class ThresholdAscent(IndexPolicy):
 
     def index(self, arm: Arm) -> float:
         bound: float = arm.memory["bound"]
-        return bound / (arm.pulls + arm.pending)
+        return bound / arm.tried

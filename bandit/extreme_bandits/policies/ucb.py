@@ -13,4 +13,6 @@ class UCB(IndexPolicy):
         return 0
 
     def index(self, arm: Arm) -> float:
-        return arm.total / arm.pulls + sqrt(2 * log(self.told) / (arm.pulls + arm.pending))
+        return arm.total / arm.pulls + sqrt(
+            2 * log(self.told) / (arm.pulls + arm.pending + arm.cancelled)
+        )

@@ -3,7 +3,8 @@
 from functools import cache
 
 import numpy as np
-from scipy import special, stats
+import scipy
+from scipy import special
 
 from tailstats._base.estimate import summarise_draws
 from tailstats._base.types import Floats
@@ -26,10 +27,10 @@ _MOST_ROUNDS = 12
 @cache
 def _proposals(size: int) -> tuple[Floats, Floats]:
     """Evenly spread points of a Student law, and the log of its density at each."""
-    even = stats.qmc.Sobol(size + 1, rng=0).random(_PROPOSALS).clip(1e-9, 1 - 1e-9)
+    even = scipy.stats.qmc.Sobol(size + 1, rng=0).random(_PROPOSALS).clip(1e-9, 1 - 1e-9)
     radii = np.sqrt(_PROPOSAL_FREEDOM / special.chdtri(_PROPOSAL_FREEDOM, even[:, :1]))
     points = special.ndtri(even[:, 1:]) * radii
-    return points, stats.multivariate_t(np.zeros(size), df=_PROPOSAL_FREEDOM).logpdf(points)
+    return points, scipy.stats.multivariate_t(np.zeros(size), df=_PROPOSAL_FREEDOM).logpdf(points)
 
 
 def _worth(log_weights: Floats) -> float:

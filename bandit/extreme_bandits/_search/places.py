@@ -1,0 +1,95 @@
+"""Where calls run: here, in local processes, or on a Dask cluster."""
+
+import os
+import queue
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple, TypeAlias
+
+import cloudpickle
+
+from extreme_bandits._core.arm import Name
+from extreme_bandits._core.checks import whole_number
+from extreme_bandits._search.calling import Job, Process, call_on_cluster
+from extreme_bandits._search.result import Call
+from tailstats.workers import Workers, connected
+
+Pending: TypeAlias = Future[tuple[Call, Any]]
+
+
+class Place(NamedTuple):
+    """`start` takes a callable's name, the record to beat, and a seed for any new process."""
+
+    start: Callable[[Name, float, Sequence[int]], Pending]
+    size: int
+    is_here: bool = False
+
+
+def _here(job: Job) -> Place:
+    def start(name: Name, *_: Any) -> Pending:
+        future: Pending = Future()
+        future.set_result(job.call(name))
+        return future
+
+    return Place(start, 1, True)
+
+
+def _payload(job: Job) -> bytes:
+    try:
+        return bytes(cloudpickle.dumps(job))
+    except Exception as error:
+        raise TypeError(
+            f"with workers or a timeout, the callables are copied to other processes, and these "
+            f"cannot be: {error}"
+        ) from error
+
+
+def _in_processes(job: Job, count: int, timeout: float | None, stack: ExitStack) -> Place:
+    payload, threads = _payload(job), stack.enter_context(ThreadPoolExecutor(count))
+    idle: queue.SimpleQueue[Process] = queue.SimpleQueue()
+    for _ in range(count):
+        process = Process(payload, max((os.cpu_count() or 1) // count, 1))
+        stack.callback(process.close)
+        idle.put(process)
+
+    def call(name: Name, record: float, seed: Sequence[int]) -> tuple[Call, Any]:
+        process = idle.get()
+        try:
+            return process.call(name, record, seed, timeout)
+        finally:
+            idle.put(process)
+
+    return Place(lambda *arguments: threads.submit(call, *arguments), count)
+
+
+def _on_cluster(job: Job, client: Any, timeout: float | None, stack: ExitStack) -> Place:
+    executor, search_id = client.get_executor(pure=False), uuid.uuid4().hex
+    stack.callback(executor.shutdown, wait=False)
+    payload = client.submit(bytes, _payload(job), pure=False)  # so that it travels once
+    return Place(
+        lambda *arguments: executor.submit(
+            call_on_cluster, payload, search_id, *arguments, timeout
+        ),
+        sum(client.nthreads().values()),
+    )
+
+
+@contextmanager
+def opened(job: Job, workers: Any, timeout: float | None) -> Iterator[Place]:
+    """Leaving it kills the local calls that still run."""
+    if isinstance(workers, Workers):
+        workers = workers.cluster or workers.count
+    with ExitStack() as stack:
+        if isinstance(workers, str) or hasattr(workers, "scheduler"):
+            yield _on_cluster(job, stack.enter_context(connected(workers)), timeout, stack)
+            return
+        count = whole_number(
+            "workers, if not -1,", os.cpu_count() if workers == -1 else workers, 1, 1024
+        )
+        yield (
+            _here(job)
+            if (count, timeout) == (1, None)
+            else _in_processes(job, count, timeout, stack)
+        )

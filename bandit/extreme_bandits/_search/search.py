@@ -1,0 +1,203 @@
+"""The loop of a search: ask, call, tell."""
+
+import math
+import time
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, wait
+from os import PathLike
+from typing import Any, NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+
+from extreme_bandits._core.arm import Name
+from extreme_bandits._core.checks import checked_cost, whole_number
+from extreme_bandits._core.policy import Policy, Seed
+from extreme_bandits._experiments.play import Factory
+from extreme_bandits._search.calling import Job
+from extreme_bandits._search.checkpoint import Checkpoint, Entry, checkpointed
+from extreme_bandits._search.places import Pending, Place, opened
+from extreme_bandits._search.result import Call, CallFailedWarning, SearchResult
+from extreme_bandits._search.seeds import reseed_within
+from extreme_bandits.policies.adaptive_hunter import AdaptiveHunter
+
+_GUESSED_CALLS = 1000  # the horizon of a timed search, until calls have been timed
+_FUTILE_CALLS = (50, 20)  # in all, and for each callable
+
+
+class _Limits(NamedTuple):
+    """Infinite where none was given. `target` has the sign of the rewards."""
+
+    calls: float
+    seconds: float
+    target: float
+
+
+class _Search:
+    def __init__(self, job: Job, limits: _Limits, policy: Policy, place: Place) -> None:
+        self._job, self._limits, self._place = job, limits, place
+        self.result, self._record = SearchResult(policy), -math.inf
+        self._warned: set[Name] = set()
+        policy._sign = job.sign
+
+    def _take(self, call: Call, returned: Any, seconds: float) -> bool:
+        """Tell the policy, and return whether the call set a record."""
+        result, limits, cost = self.result, self._limits, None
+        result.history.append(call)
+        result.seconds = seconds
+        if limits.seconds < math.inf:
+            # A call costs its share of whichever budget it strains more.
+            cost = max(call.duration / limits.seconds / self._place.size, 1 / limits.calls)
+            expected = len(result.history) * limits.seconds / max(seconds, 1e-9)
+            result.policy.horizon = int(min(expected, limits.calls, 1e15)) or 1
+        if call.value is None:
+            result.policy.cancel(call.name, cost=cost)
+            return False
+        result.policy.tell(call.name, reward := self._job.sign * call.value, cost)
+        if is_record := reward > self._record:
+            self._record = reward
+            result.value, result.name, result.returned = call.value, call.name, returned
+        return is_record
+
+    def resume(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            self.result.policy._find(entry.call.name).pending += 1  # it was asked for back then
+            self._take(*entry)
+
+    def _is_settled(self, resumed: int) -> bool:
+        if self.result.value is not None:
+            return self._record >= self._limits.target
+        futile = max(_FUTILE_CALLS[0], _FUTILE_CALLS[1] * len(self._job.callables))
+        return len(self.result.history) - resumed >= futile
+
+    def _warn(self, call: Call) -> None:
+        if call.error is not None and call.name not in self._warned:
+            self._warned.add(call.name)
+            warnings.warn(f"{call.name!r} failed: {call.error!r}", CallFailedWarning, stacklevel=4)
+
+    def run(self, checkpoint: Checkpoint, seed: int, bar: "tqdm[Any]") -> None:
+        result, limits = self.result, self._limits
+        origin, resumed = time.monotonic() - result.seconds, len(result.history)
+        running: list[Pending] = []
+        while not self._is_settled(resumed):
+            started = len(result.history) + len(running)
+            may_start = started < limits.calls and time.monotonic() - origin < limits.seconds
+            if may_start and len(running) < self._place.size:
+                name = result.policy.ask()
+                running.append(self._place.start(name, self._record, [seed, resumed, started]))
+                continue
+            if not running:
+                return
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                running.remove(future)
+                (call, returned), seconds = future.result(), time.monotonic() - origin
+                is_record = self._take(call, returned, seconds)
+                checkpoint.add(Entry(call, returned if is_record else None, seconds))
+                self._warn(call)
+            share = max(len(result.history) / limits.calls, result.seconds / limits.seconds)
+            best = "none" if result.value is None else f"{result.value:.6g}"
+            bar.set_description_str(f"{len(result.history):,} calls, best {best}", refresh=False)
+            bar.update(min(share, 1) - bar.n)
+
+
+def _duration(name: str, value: Any) -> float:
+    try:
+        if seconds := checked_cost(value):
+            return seconds
+    except ValueError:
+        pass
+    raise ValueError(f"{name} must be a positive number of seconds, not {value!r}")
+
+
+def search(
+    callables: Mapping[Name, Callable[[], Any]] | Sequence[Callable[[], Any]],
+    budget: int | None = None,
+    seconds: float | None = None,
+    timeout: float | None = None,
+    workers: Any = 1,
+    target: float | None = None,
+    checkpoint: str | PathLike[str] | None = None,
+    *,
+    minimize: bool = False,
+    key: Callable[[Any], float] = float,
+    policy: Factory = AdaptiveHunter,
+    progress: bool | None = None,
+    rng: Seed = None,
+) -> SearchResult:
+    """Call the most promising of several randomised callables, until a budget is spent.
+
+    A call that raises, times out, dies or gives no finite number is a wasted call and no more. It
+    is kept in the history, and a callable's first failure gives a warning. On Ctrl-C, the
+    `KeyboardInterrupt` carries the results so far as its attribute ``partial``.
+
+    Parameters
+    ----------
+    callables : mapping or sequence
+        Functions of no arguments, by name or by number. Lambdas and closures work everywhere.
+    budget, seconds : int, float
+        The number of calls, the time after which none is started, or both. Under `seconds`, a slow
+        callable has to earn its time.
+    timeout : float, optional
+        End a call after this many seconds. Calls then run in another process.
+    workers : int, str or distributed.Client
+        The number of processes, with -1 for one a core, or a Dask cluster. Each process has its own
+        copy of the callables, in which numpy's and Python's generators are seeded afresh.
+    target : float, optional
+        Stop once a value is at least this good.
+    checkpoint : path, optional
+        Keep every finished call in this file, from which the same search goes on. It holds a pickle
+        of the best result, so use only a file of your own.
+    minimize : bool
+        Look for the smallest value instead of the largest.
+    key : callable
+        Takes the value from what a callable returns, such as ``lambda result: result.fun``.
+    policy : class
+    progress : bool, optional
+        Show a bar. By default it shows in a terminal, after two seconds.
+    rng : int or numpy.random.Generator, optional
+
+    Raises
+    ------
+    RuntimeError
+        If no call gave a value. The search stops early for that after 50 calls, or 20 a callable.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> solvers = {"steady": lambda: rng.normal(10, 0.1), "erratic": lambda: rng.normal(12, 2)}
+    >>> search(solvers, 300, minimize=True, rng=0).name
+    'erratic'
+    """
+    named = dict(callables) if isinstance(callables, Mapping) else dict(enumerate(callables))
+    if not all(map(callable, named.values())):
+        raise TypeError("callables must hold functions of no arguments")
+    if budget is None and seconds is None:
+        raise ValueError("give a budget of calls, of seconds, or both")
+    job, generator = Job(named, key, -1 if minimize else 1), np.random.default_rng(rng)
+    limits = _Limits(
+        math.inf if budget is None else whole_number("budget", budget),
+        math.inf if seconds is None else _duration("seconds", seconds),
+        math.inf if target is None else job.sign * float(target),
+    )
+    chooser = policy(list(named), int(budget or _GUESSED_CALLS), rng=generator)
+    seed, layout = int(generator.integers(2**63)), "{l_bar}{bar}| {elapsed}<{remaining}"
+    hidden = None if progress is None else not progress
+    with (
+        opened(job, workers, None if timeout is None else _duration("timeout", timeout)) as place,
+        checkpointed(checkpoint, chooser.arms, bool(minimize)) as kept,
+        tqdm(total=1, bar_format=layout, disable=hidden, delay=0 if progress else 2) as bar,
+    ):
+        running = _Search(job, limits, chooser, place)
+        running.resume(kept.entries)
+        if kept.entries and place.is_here:  # a seeded script would make its first calls again
+            reseed_within(job, [seed, len(kept.entries)])
+        try:
+            running.run(kept, seed, bar)
+        except KeyboardInterrupt as interruption:
+            vars(interruption)["partial"] = running.result
+            raise
+    if running.result.value is None:
+        cause = next((call.error for call in reversed(running.result.history)), None)
+        raise RuntimeError(f"every call failed, the last with {cause!r}") from cause
+    return running.result
