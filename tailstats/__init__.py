@@ -3,6 +3,7 @@
 from tailstats import laws, online
 from tailstats._base.estimate import Estimate, Interval
 from tailstats._base.text import TextTable
+from tailstats._base.values import as_floats
 from tailstats._fitting.compare import compare, second_opinions
 from tailstats._fitting.fit import fit, fit_histogram
 from tailstats._fitting.maxima import fit_maxima
@@ -33,6 +34,7 @@ __all__ = [
     "TailSketch",
     "TextTable",
     "Theorem1Bound",
+    "as_floats",
     "b1_width",
     "b2_width",
     "carpentier_kim",

@@ -32,6 +32,7 @@ __all__ = [
 ]
 
 _PICTURE_SUFFIXES = (".png", ".pdf", ".svg", ".jpg")
+_DAY_FIRST = {"day-first": True, "month-first": False}
 
 
 def _fail(program: str, message: object, status: int) -> NoReturn:
@@ -51,6 +52,10 @@ def run(command: click.Command, program: str) -> NoReturn:
         _fail(program, f"error: {error.format_message()}", 2)
     except (ValueError, OSError) as error:
         _fail(program, f"error: {error}", 2)
+    except ImportError as error:  # a compiled library that is interrupted as it loads
+        if not isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            raise
+        _fail(program, "interrupted", 130)
     except MemoryError:
         _fail(program, "error: there is not enough memory for this job", 2)
     except (click.Abort, KeyboardInterrupt):
@@ -58,11 +63,17 @@ def run(command: click.Command, program: str) -> NoReturn:
         _fail(program, "interrupted", 130)
 
 
-def _known_encoding(_: click.Context, __: click.Parameter, name: str) -> str:
+def _known_encoding(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
     try:
-        return codecs.lookup(name).name
+        return name and codecs.lookup(name).name
     except LookupError as error:
         raise click.BadParameter(str(error)) from error
+
+
+def _pairs(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list[tuple[str, str]]:
+    if not all("=" in text for text in texts):
+        raise click.BadParameter("write it as COLUMN=VALUE")
+    return [text.partition("=")[::2] for text in texts]
 
 
 def _one_character(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
@@ -81,13 +92,21 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
         "--header-row", type=click.IntRange(0, 1000), help="The header's line; 0 for none."
     )
     @click.option("--sheet", help="The sheet of a workbook.")
-    @click.option("--encoding", default="utf-8", callback=_known_encoding, help="Of a text file.")
+    @click.option("--encoding", callback=_known_encoding, help="Of a text file.")
+    @click.option("--missing", multiple=True, help="A number or word that stands for no value.")
+    @click.option(
+        "--where", multiple=True, callback=_pairs, metavar="COLUMN=VALUE", help="Keep these rows."
+    )
+    @click.option(
+        "--dates", "day_first", type=click.Choice(list(_DAY_FIRST)), help="How to read 1/2/2020."
+    )
     @functools.wraps(command)
     def with_reading(**options: Any) -> Any:
         from tailstats.files import Reading
 
         chosen = {name: options.pop(name) for name in Reading.__dataclass_fields__}
         chosen["decimal"] = {"point": ".", "comma": ","}.get(chosen["decimal"])
+        chosen["day_first"] = _DAY_FIRST.get(chosen["day_first"])
         return command(reading=Reading(**chosen), **options)
 
     return with_reading

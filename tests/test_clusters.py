@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 import time
 from functools import partial
 
@@ -64,6 +65,22 @@ def test_weights_are_cut_as_the_values_are():
     assert result.xi == tailstats.fit(values, weights=counts).xi
     with pytest.raises(ValueError, match="cut as x is"):
         tailstats.fit(da.from_array(values, 50), weights=counts)
+
+
+def test_small_files_that_dask_would_fuse(tmp_path):
+    frame = pd.DataFrame({"x": X[:800], "n": 2, "wide": ["text" * 50] * 800})
+    dd.from_pandas(frame, npartitions=8).to_parquet(tmp_path)
+    table = dd.read_parquet(tmp_path)
+    assert tailstats.fit(table.x).xi == tailstats.fit(table[["x"]]).xi == tailstats.fit(frame.x).xi
+    assert tailstats.fit(table.x, weights=table.n).n == 1600
+
+
+def test_a_scheduler_with_no_workers_is_named(capsys):
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=0, **options) as empty, Client(empty):
+        threading.Timer(0.7, empty.scale, [1]).start()
+        assert tailstats.fit(da.from_array(X[:99])).n == 99
+    assert "waiting for a worker" in capsys.readouterr().err
 
 
 def test_a_simulation_survives_a_dying_worker(cluster, tmp_path):

@@ -70,3 +70,25 @@ def test_an_interrupted_write_keeps_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         write_atomically(tmp_path / "out", b"new")
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("out", b"old")]
+
+
+def test_while_the_libraries_load(tmp_path, monkeypatch):
+    (libraries := tmp_path / "libraries").mkdir()
+    (libraries / "numpy.py").write_text("import os, time; os.write(2, b'.'); time.sleep(60)")
+    monkeypatch.setenv("PYTHONPATH", str(libraries))
+    (work := tmp_path / "work").mkdir()
+    for program in "tailstats", "extreme-bandits", "tailcheck":
+        process = start(work, program, "--help")
+        os.read(process.stderr.fileno(), 1)
+        interrupt(process, work)
+
+
+def test_saving_keeps_a_files_mode_and_a_link(tmp_path):
+    (real := tmp_path / "real").touch(0o600)
+    (link := tmp_path / "link").symlink_to(real)
+    write_atomically(link, b"new")
+    assert (link.is_symlink(), real.read_bytes(), real.stat().st_mode & 0o777) == (
+        True,
+        b"new",
+        0o600,
+    )

@@ -67,7 +67,7 @@ def command() -> None:
 @click.argument("file")
 @click.option("--column", "columns", multiple=True, help="A source, or with --by the values.")
 @click.option("--by", help="In a long table, the column that names the source.")
-@click.option("--time", help="A column of numbers or ISO times to order and align the rows by.")
+@click.option("--time", help="A column of numbers or times to order and align the rows by.")
 @click.option(
     "--horizon", type=int, help="Steps in a run; by default half the rows, or all with --resample."
 )

@@ -13,6 +13,7 @@ from tailstats._base.arguments import at_least, finite, positive, probability
 from tailstats._base.durations import YEAR, format_duration, in_seconds
 from tailstats._base.estimate import Estimate, signed
 from tailstats._base.types import Floats
+from tailstats._base.values import as_floats
 
 
 def _spanning(found: Floats, shape: tuple[int, ...]) -> Estimate:
@@ -150,7 +151,7 @@ class Questions(FittedTail):
         It is the mean of ``min(max(X - attachment, 0), limit)``; for the lower tail, of the same
         with ``attachment - X``.
         """
-        width = np.asarray(limit, dtype=float)
+        width = as_floats(limit, "limit")
         positive("limit", np.where(width == np.inf, 1, width))
         return self._from_draws(Curves.layer, self.sign * finite("attachment", attachment), width)
 

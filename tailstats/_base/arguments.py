@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tailstats._base.types import Floats
+from tailstats._base.values import as_floats, unmasked
 
 
 def _checked(name: str, value: ArrayLike, is_valid: Callable[[Any], Any], needs: str) -> Floats:
-    values = np.asarray(value, dtype=float)
+    values = np.asarray(value, float) if type(value) in (float, int) else as_floats(value, name)
     # Policies pass scalars thousands of times, and Python compares those faster than numpy.
     if is_valid(values).all() if values.ndim else is_valid(float(values)):
         return values
@@ -35,7 +36,7 @@ def probability(name: str, value: ArrayLike) -> Floats:
 
 
 def finite_vector(name: str, value: ArrayLike) -> Floats:
-    values = finite(name, value)
+    values = finite(name, unmasked(value))
     if values.ndim != 1 or values.size == 0:
         raise ValueError(f"{name} must be one-dimensional and not empty, not shape {values.shape}")
     return values

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tailstats._cli.collect import Collector, Sample, Selection, expand
+from tailstats._cli.collect import Collector, expand
 from tailstats._cli.findings import Findings, Question
+from tailstats._cli.samples import Sample, Selection
 from tailstats._fitting import compare, maxima
 from tailstats._fitting.options import Options
 from tailstats._sample.observations import Tail, check_choice
@@ -31,15 +32,18 @@ def _conditions(at: Sequence[str], selection: Selection) -> dict[str, str]:
 def _collect(
     paths: list[str], apart: bool, selection: Selection, tail: Tail, reading: Reading
 ) -> tuple[dict[str, Sample], list[str]]:
-    samples, notes = {}, []
+    samples, notes, units = {}, [], set()
     by_file = apart and len(paths) > 1
     for some in [[path] for path in paths] if by_file else [paths]:
-        collector = Collector(selection, tail)
-        collector.read(some, reading)
+        collector = Collector(selection, tail, reading)
+        collector.read(some)
+        units |= set(filter(None, collector.units.values()))
         for name, sample in collector.samples.items():
             alone = len(collector.samples) == 1
             samples[name if not by_file else some[0] if alone else f"{some[0]}, {name}"] = sample
         notes += [f"{some[0]}: {note}" if by_file else note for note in collector.notes]
+    if len(units) > 1 and by_file:
+        raise ValueError(f"the files are in different units: {', '.join(sorted(units))}")
     if apart and len(samples) < 2:
         raise ValueError("a comparison needs two files, columns or groups")
     return samples, notes

@@ -79,11 +79,6 @@ def _fitting_options(command: Callable[..., Any]) -> Callable[..., Any]:
             _question("--exceeds", answers.chance, float, "Ask how likely a value beyond this is."),
             option("--time", help="A column of dates, times or years."),
             option(
-                "--dates",
-                type=click.Choice(["day-first", "month-first"]),
-                help="How to read 1/2/2020.",
-            ),
-            option(
                 "--maxima",
                 is_flag=True,
                 help="The values are the extremes of years or other blocks.",
@@ -100,10 +95,9 @@ def _fitting_options(command: Callable[..., Any]) -> Callable[..., Any]:
             option("--weights", help="A column that counts how often each value was seen."),
             option("--censored", help="A column that is true or 1 where a value is a lower bound."),
             option(
-                "--missing",
-                type=float,
-                multiple=True,
-                help="A code for no value; it can be repeated.",
+                "--cumulative/--no-cumulative",
+                default=None,
+                help="Whether --weights are running totals.",
             ),
             option(
                 "--bounds", type=float, nargs=2, help="Limits that no value can pass; inf for none."
@@ -167,7 +161,7 @@ def _run(
 def fit(**options: Any) -> None:
     """Fit the tail of a column of FILES, read as parts of one table; - is standard input.
 
-    Formats: CSV, TSV, gzipped text, Parquet, Excel and .npy. Large files are streamed.
+    Formats: text, JSON lines, Parquet, workbooks and .npy, compressed or not.
     """
     _run(False, **options)
 

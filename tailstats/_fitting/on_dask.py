@@ -3,10 +3,12 @@
 from functools import reduce
 from typing import Any
 
+from dask.base import get_scheduler
 from dask.delayed import delayed
 
 from tailstats._fitting.sketch import TailSketch
 from tailstats._sample.observations import NanPolicy, Tail
+from tailstats.workers import wait_for_a_worker
 
 _FAN_IN = 8
 
@@ -26,9 +28,13 @@ def _merge(sketches: list[TailSketch]) -> TailSketch:
 def _parts(name: str, column: Any, x: Any) -> list[Any]:
     if column is None:
         return [None] * x.npartitions
-    if getattr(column, "npartitions", None) != x.npartitions or column.ndim != 1:
+    shape: Any = getattr(column, "shape", ())
+    one_column = len(shape) == 1 or (len(shape) == 2 and shape[1] == 1)
+    if getattr(column, "npartitions", None) != x.npartitions or not one_column:
         raise ValueError(f"{name} must be a Dask array or series of one column, cut as x is")
-    return list(column.to_delayed())
+    # Optimising would fuse small files, and differently for each column.
+    parts = column.to_delayed(optimize_graph=False)
+    return list(getattr(parts, "flat", parts))
 
 
 def sketch_on_workers(
@@ -40,5 +46,7 @@ def sketch_on_workers(
     ]
     while len(level) > 1:
         level = [delayed(_merge)(level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)]
+    if hasattr(client := getattr(get_scheduler(), "__self__", None), "nthreads"):
+        wait_for_a_worker(client)
     whole: TailSketch = level[0].compute()
     return whole

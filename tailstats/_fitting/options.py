@@ -28,7 +28,7 @@ class Options:
         if self.b is not None:
             at_least("b", self.b, 0.05)
         if self.threshold is not None:
-            finite("threshold", self.threshold)
+            object.__setattr__(self, "threshold", float(finite("threshold", self.threshold)))
         if self.k is not None and self.threshold is not None:
             raise ValueError("give k or threshold, not both")
         if self.method == "average" and (self.k, self.threshold) != (None, None):

@@ -24,6 +24,7 @@ from tailstats._sample.observations import (
 from tailstats._sample.sketch_format import Contents
 
 _BUFFER_SIZE = 4_096
+_SCALARS = {float, int, *(np.dtype(code).type for code in np.typecodes["AllInteger"] + "efd")}
 
 
 class TailSketch:
@@ -79,15 +80,26 @@ class TailSketch:
     ) -> None:
         """Add one value or a chunk, in time order. A chunk that is refused changes nothing."""
         plain = weights is None and censored is None and missing is None
-        if plain and type(x) in (float, int, np.float64) and abs(x) <= LARGEST_VALUE:
+        if (
+            plain
+            and type(x) in _SCALARS
+            and -LARGEST_VALUE <= (x if type(x) is int else float(x)) <= LARGEST_VALUE
+        ):
             self._waiting.append(x)
             if len(self._waiting) >= _BUFFER_SIZE:
                 self._settled()
             return
         self._settled()
         if np.ndim(x) == 0:
-            x, weights, censored = (v if v is None else [v] for v in (x, weights, censored))
+            x, weights, censored = (
+                v if v is None else np.reshape(v, 1) for v in (x, weights, censored)
+            )
         self._absorb(x, weights, censored, missing)
+
+    def __copy__(self) -> Self:
+        twin = type(self)(tail=self.tail, nan_policy=self.nan_policy)
+        twin._contents = self._settled()  # which never changes in place
+        return twin
 
     def merge(self, other: "TailSketch") -> Self:
         """Return a new sketch of both streams, and leave these two as they are."""

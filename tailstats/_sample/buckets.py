@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from tailstats._base.types import Elementwise, Floats
-from tailstats._sample.observations import LARGEST_VALUE, checked_counts, column
+from tailstats._base.values import column
+from tailstats._sample.observations import LARGEST_VALUE, checked_counts
 from tailstats._sample.ranked import Ranked
 
 # A level that is a share f through its bucket in hazard is f^p through it in x. The spread of

@@ -8,8 +8,8 @@ import numpy as np
 
 from tailstats._base.text import format_number
 from tailstats._base.types import Floats
-from tailstats._sample.dates import as_years, read_times
-from tailstats._sample.observations import column
+from tailstats._base.values import column
+from tailstats.dates import as_years, read_times
 
 _MOST_TERMS = 60
 _FEWEST_IN_A_CATEGORY = 5

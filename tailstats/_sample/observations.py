@@ -7,6 +7,7 @@ import numpy as np
 
 from tailstats._base.arguments import at_least
 from tailstats._base.types import Floats, Mask
+from tailstats._base.values import column
 
 Tail: TypeAlias = Literal["right", "left", "lower", "both"]
 NanPolicy: TypeAlias = Literal["raise", "omit"]
@@ -48,28 +49,6 @@ def check_choice(name: str, value: str, allowed: tuple[str, ...]) -> None:
 def check_reading(tail: Tail, nan_policy: NanPolicy) -> None:
     check_choice("tail", tail, get_args(Tail))
     check_choice("nan_policy", nan_policy, ("raise", "omit"))
-
-
-def column(name: str, data: Any, kinds: str = "iufO") -> Floats:
-    """Copy `data` into a vector of floats, with NaN for what is missing or masked."""
-    array = np.asarray(data)
-    if array.ndim == 2 and array.shape[1] == 1:
-        array = array[:, 0]
-    if array.ndim != 1:
-        raise ValueError(f"{name} must be one column of numbers, not of shape {array.shape}")
-    if array.dtype.kind == "m":
-        array = array / np.timedelta64(1, "s")
-    if array.dtype.kind not in kinds:
-        raise ValueError(f"{name} must hold real numbers, not values of type {array.dtype}")
-    if array.dtype.kind == "O" and hasattr(data, "isna"):  # pandas' NA is not a float
-        array = np.where(np.ravel(data.isna()), np.nan, array)
-    try:
-        values = array.astype(float)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"{name} must hold real numbers: {error}") from error
-    if np.ma.isMaskedArray(data):
-        values[np.ma.getmaskarray(data).ravel()] = np.nan
-    return values
 
 
 def _companion(name: str, data: Any, present: Mask) -> Floats:
@@ -124,9 +103,8 @@ def missing_codes(missing: Any) -> Floats:
     return column("missing", [] if missing is None else np.ravel(missing))
 
 
-def _coded(x: Any, values: Floats, codes: Floats) -> Mask:
+def coded(values: Floats, codes: Floats, single: bool) -> Mask:
     # In single precision, a code such as -999.9 is stored as the nearest float32.
-    single = np.asarray(x).dtype == np.float32
     return np.isin(values, codes.astype(np.float32) if single else codes)
 
 
@@ -150,7 +128,7 @@ def observe(
             "remove them, or pass nan_policy='omit' to leave them out"
         )
     if codes.size:
-        absent |= _coded(x, values, codes)
+        absent |= coded(values, codes, np.asarray(x).dtype == np.float32)
     omitted = int(np.count_nonzero(absent))
     present = np.logical_not(absent, out=absent)
     counts = None if weights is None else _counts(weights, present)

@@ -8,8 +8,8 @@ import numpy as np
 from tailstats._base.types import Floats
 from tailstats._sample.calendar import Calendar, measure_calendar
 from tailstats._sample.covariates import Design, read_covariates
-from tailstats._sample.dates import dates_of, read_times
 from tailstats._sample.observations import NanPolicy, Observations
+from tailstats.dates import dates_of, read_times
 
 
 class Record(NamedTuple):

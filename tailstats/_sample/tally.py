@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tailstats._base.types import Floats, Mask
 from tailstats._sample.ranked import Ranked
@@ -16,6 +17,8 @@ from tailstats._sample.ranked import Ranked
 EXACT_COUNT = 4_096
 ENTRY_LIMIT = 16_384
 _SLICE = 262_144
+_SLOTS = 2**16
+_IN_CACHE = 2**15
 
 
 def _starts(lows: Floats, shift: int, exact_from: float) -> Mask:
@@ -56,21 +59,48 @@ class Tally:
             shift += 1
         return type(self)(_combined(rows, starts), shift)
 
-    def _binned(self, values: Floats) -> Floats:
-        """Bin plain values as `merge` would, but without building a column for each."""
+    def _sorted_into_bins(self, values: Floats, exact_from: float) -> Floats:
         values = values + 0.0  # a copy, in which -0.0 becomes 0.0
         values.sort()
-        full = self.rows.shape[1] >= EXACT_COUNT
-        exact_from = self.rows[0, -EXACT_COUNT] if full else -np.inf
         first = np.flatnonzero(_starts(values, self.shift, exact_from))
-        ends = np.append(first[1:], values.size)
+        ends = np.append(first[1:], values.size)[: first.size]
         return np.vstack([values[first], values[ends - 1], ends - first, np.zeros(first.size)])
 
+    def _binned(self, values: Floats) -> Floats:
+        """Bin plain values as `merge` would, but without building a column for each.
+
+        A table by the last bits of each key takes half the time of a sort. Only the values whose
+        slot mixes bins, or holds exact values, are sorted.
+        """
+        full = self.rows.shape[1] >= EXACT_COUNT
+        exact_from = self.rows[0, -EXACT_COUNT] if full else -np.inf
+        if not (full and self.shift and values.size > 2 * _SLOTS):
+            return self._sorted_into_bins(values, exact_from)
+        table = np.repeat([[np.inf], [-np.inf], [0], [0]], _SLOTS, axis=1)
+        lows, highs, counts, _ = table
+        for piece in np.array_split(values, values.size // _IN_CACHE):
+            slots = self._slots(piece)
+            np.minimum.at(lows, slots, piece)
+            np.maximum.at(highs, slots, piece)
+            np.add.at(counts, slots, 1.0)
+        keys = table[:2].view(np.int64) >> self.shift
+        unclear = (counts > 0) & ((keys[0] != keys[1]) | (highs >= exact_from))
+        least = lows[unclear].min(initial=np.inf)
+        suspects = values[values >= least]
+        rest = self._sorted_into_bins(suspects[unclear[self._slots(suspects)]], exact_from)
+        return np.hstack([table[:, (counts > 0) & ~unclear] + 0.0, rest])
+
+    def _slots(self, values: Floats) -> NDArray[np.int64]:
+        """Negative values lie half the table away."""
+        bits = values.view(np.int64)
+        return ((bits >> self.shift) ^ ((bits >> 63) & (_SLOTS // 2))) & (_SLOTS - 1)
+
     def extended(self, values: Floats, counts: Floats | None, censored: Mask | None) -> Self:
-        tally = self
-        for start in range(0, values.size, _SLICE):
-            part = slice(start, start + _SLICE)
-            if counts is None and censored is None:
+        tally, start, plain = self, 0, counts is None and censored is None
+        while start < values.size:
+            # A slice takes a column for each value, unless it is plain and there are bins.
+            part = slice(start, start := start + _SLICE * (8 if plain and tally.shift else 1))
+            if plain:
                 rows = tally._binned(values[part])
             else:
                 piece = values[part] + 0.0

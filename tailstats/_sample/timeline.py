@@ -39,7 +39,7 @@ class Timeline:
         timeline, start = self, 0
         while start < values.size:
             # Slices grow as the floor rises, so that each brings a bounded number of peaks.
-            piece = values[start : start + min(_SLICE + start, 16 * _SLICE)]
+            piece = values[start : start + min(_SLICE + timeline.size, 32 * _SLICE)]
             times = np.flatnonzero(piece > timeline.floor)
             timeline = timeline.then(
                 type(self)(piece.size, piece, timeline.floor, piece[times], times)

@@ -1,126 +1,105 @@
-"""Find a table in the first rows of a file: its delimiter, its header and its numeric columns."""
+"""Find a table in the first rows of a file: its header and its numeric columns."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import pairwise
 
-from tailstats.files._numbers import is_missing, is_number
+from tailstats.files._numbers import is_missing, is_number, unit_of
+from tailstats.files._source import Layout, Reading, check_width
 
-NO_DELIMITER = "\x1f"
-_ROWS_EXAMINED = 300
-_SPOILT_NUMBER = re.compile(r"^#[A-Z/0]+[!?]|(^|\s)[-+]?\d[\d.,]*(\s|$)")  # #DIV/0!, about 12
+_CELLS_EXAMINED = 30_000
+_SPOILT_NUMBER = re.compile(
+    r"^#[A-Z/0]+[!?]|^\W{0,2}\d|\s[-+]?\d[\d.,]*(\s|$)"
+)  # #DIV/0!, about 12
+_MARKED_NUMBER = re.compile(r"[\W\d]*\d[\W\d]*|#[A-Z/0]+[!?]")  # <0.1
+_FORMAT_CODE = re.compile(r"\d*[a-zA-Z]")  # 15s, as some agencies put under the header
 
-
-@dataclass(frozen=True)
-class Reading:
-    """Settings for a file that cannot be read without help. None means: work it out.
-
-    Attributes
-    ----------
-    delimiter : str
-    decimal : {".", ","}
-    header_row : int
-        The line of the header, counted from 1; 0 if there is none.
-    sheet : str
-    encoding : str
-    """
-
-    delimiter: str | None = None
-    decimal: str | None = None
-    header_row: int | None = None
-    sheet: str | None = None
-    encoding: str = "utf-8"
-
-
-class Layout(NamedTuple):
-    """Column names, which of them hold numbers, and how many rows come before the data."""
-
-    names: list[str]
-    numeric: list[str]
-    skip: int
-    notes: list[str]
-    empty_so_far: Sequence[str] = ()
+Rows = list[list[str]]
 
 
 def _is_blank(row: list[str]) -> bool:
     return not any(cell.strip() for cell in row)
 
 
-def _usual_width(rows: list[list[str]]) -> tuple[int, float]:
-    widths = Counter(len(row) for row in rows if not _is_blank(row))
+def is_comment(line: str) -> bool:
+    return re.match(r"#(?![A-Z/0]+[!?]|N/A|\d)", line) is not None
+
+
+def _spread(rows: Rows) -> Rows:
+    """A few hundred of the rows, or fewer if they are long."""
+    count = max(min(_CELLS_EXAMINED // max(map(len, rows), default=1), 300), 5)
+    return rows[:: -(-len(rows) // count) or 1]
+
+
+def usual_width(rows: Rows) -> tuple[int, float]:
+    """The width of most rows that hold a number, and their share of all rows."""
+    rows = [row for row in _spread([r for r in rows if not _is_blank(r)]) if not is_comment(row[0])]
+    widths = Counter(len(row) for row in rows if any(unit_of(cell) is not None for cell in row))
+    weight = 1 if widths else 1e-3
+    widths = widths or Counter(map(len, rows))
     width = max(widths, key=lambda w: (widths[w], w), default=0)
-    return width, widths[width] / max(widths.total(), 1)
+    return width, weight * widths[width] / max(len(rows), 1)
 
 
-def find_delimiter(lines: list[str], reading: Reading) -> str:
-    lines = [line.strip("\r\n") for line in lines[:_ROWS_EXAMINED] if line.strip()]
-    for delimiter in "\t;|, ":
-        rows = list(csv.reader(lines, delimiter=delimiter))
-        width, share = _usual_width(rows)
-        if width < 2 or share < 0.5 or (delimiter == " " and not all(map(is_number, rows[-1]))):
-            continue
-        numbers = [is_number(line) for line in lines]
-        if delimiter not in ", " or not all(numbers[len(lines) // 2 :]):
-            return delimiter
-        # Lines such as 12,5 are either two columns or one number. A header tells which.
-        above = rows[: numbers.index(True)]
-        if above and len(above[-1]) == width:
-            return delimiter
-        if not above and share == 1 and delimiter == "," and reading.decimal is None:
-            raise ValueError(
-                f"{lines[0]!r} could be one number or {width} columns; "
-                "pass --decimal comma or --decimal point for one, or --delimiter , for several"
-            )
-    return NO_DELIMITER
+def _numeric_columns(rows: Rows, width: int) -> dict[int, str]:
+    """The columns in which half the cells are numbers of one unit, each with that unit."""
+    full, found = _spread([row for row in rows if len(row) == width]), {}
+    for i in range(width):
+        units = Counter(unit_of(row[i]) for row in full if not is_missing(row[i]))
+        for unit, count in units.items():
+            if unit is not None and 2 * count >= units.total() and (count > 1 or not unit):
+                found[i] = unit
+    return found
 
 
-def _numeric_columns(rows: list[list[str]], width: int) -> list[int]:
-    full = [row for row in rows[:_ROWS_EXAMINED] if len(row) == width]
-    columns = [[row[i] for row in full if not is_missing(row[i])] for i in range(width)]
-    return [
-        i for i, cells in enumerate(columns) if 2 * sum(map(is_number, cells)) >= max(len(cells), 1)
-    ]
-
-
-def _distinct_names(header: list[str]) -> list[str]:
-    names: list[str] = []
-    for position, cell in enumerate(header, 1):
-        name = cell.strip() or f"column {position}"
-        names.append(f"{name} (column {position})" if name in names else name)
+def distinct_names(header: Sequence[str], below: Sequence[str] = ()) -> list[str]:
+    """A repeated name takes the cell below it, or else its position."""
+    names = [cell.strip() or f"column {position}" for position, cell in enumerate(header, 1)]
+    for suffixes in below, [f"column {position + 1}" for position in range(len(names))]:
+        counts = Counter(names)
+        for position, suffix in enumerate(suffixes):
+            if counts[names[position]] > 1 and suffix.strip():
+                names[position] += f" ({suffix.strip()})"
     return names
 
 
-def _first_data_row(rows: list[list[str]], width: int, numeric: list[int]) -> int:
+def _first_data_row(rows: Rows, width: int, numeric: dict[int, str]) -> int:
     for start, row in enumerate(rows):
+        if not row or is_comment(row[0]):
+            continue
+        cells = {i: row[i] for i in numeric if i < len(row) and row[i].strip()}
         # A damaged number such as <0.1 is data too, to be refused rather than taken for a name.
-        cells = [row[i] for i in numeric if i < len(row) and row[i].strip()]
-        if cells and all(re.match(r"[^\w#]{0,2}\d", cell) or is_number(cell) for cell in cells):
-            if len(row) == width or is_number(row[0]):
-                return start
-        elif len(row) == width and any(map(is_number, cells)):
-            follows_a_full_row = start > 0 and len(rows[start - 1]) == width
-            if follows_a_full_row or any(map(is_missing, row)):
-                return start
+        fits = [
+            unit_of(c) in (numeric[i], "") or _MARKED_NUMBER.fullmatch(c) for i, c in cells.items()
+        ]
+        follows_a_full_row = start > 0 and len(rows[start - 1]) == width
+        if cells and all(fits) and (len(row) == width or is_number(row[0])):
+            return start
+        if len(row) == width and any(fits) and (follows_a_full_row or any(map(is_missing, row))):
+            return start
     return len(rows)
 
 
-def _is_spoilt_data(row: list[str], below: list[list[str]], numeric: list[int]) -> bool:
+def _is_spoilt_data(row: list[str], below: Rows, numeric: dict[int, str]) -> bool:
     """Whether a row with words where numbers belong is otherwise like the rows below it."""
+    if len(row) > 1 and all(map(_FORMAT_CODE.fullmatch, row)):
+        return False
     if any(_SPOILT_NUMBER.search(row[i]) for i in numeric):
         return True
     labels = [i for i, cell in enumerate(row) if i not in numeric and not is_missing(cell)]
     return any(row[i][0].isdigit() or any(r[i : i + 1] == [row[i]] for r in below) for i in labels)
 
 
-def _name_count(row: list[str]) -> int:
-    """How many distinct names a row holds. A row of units has fewer than the header."""
-    return len({cell for cell in row if re.match(r"\s*\w", cell)})
+def _is_under_a_header(row: list[str], above: list[str]) -> bool:
+    """A row of units, formats or tickers has fewer distinct names than the header."""
+    own, other = ({cell for cell in r if re.match(r"\s*#?[^\W\d]", cell)} for r in (row, above))
+    return len(other) > len(own) or (
+        len(row) > 1 and is_comment(row[0]) and is_comment(above[0]) and len(other) == len(own)
+    )
 
 
-def _find_header(rows: list[list[str]], width: int, numeric: list[int]) -> tuple[int | None, int]:
+def _find_header(rows: Rows, width: int, numeric: dict[int, str]) -> tuple[int | None, int]:
     """Return the header's row, if there is one, and the row after what precedes the data."""
     start = _first_data_row(rows, width, numeric)
     named = [
@@ -131,39 +110,78 @@ def _find_header(rows: list[list[str]], width: int, numeric: list[int]) -> tuple
     if not named:
         return None, start
     if not numeric:
-        return named[0], named[0] + 1
+        first = next((i for i in named if not is_comment(rows[i][0])), named[-1])
+        return first, first + 1
     while named[-1] - 1 in named and _is_spoilt_data(rows[named[-1]], rows[start:], numeric):
         named.pop()
     last = named[-1]
-    has_units = last - 1 in named and _name_count(rows[last - 1]) > _name_count(rows[last])
-    return last - has_units, last + 1
+    two_rows = last - 1 in named and _is_under_a_header(rows[last], rows[last - 1])
+    end = last + 1
+    if (
+        two_rows
+        and end < start
+        and all(is_missing(rows[end][i]) for i in numeric if i < len(rows[end]))
+    ):
+        end += bool(rows[end][:1]) and rows[end][0].isalpha()  # pandas puts the index's name there
+    return last - two_rows, end
 
 
-def find_layout(rows: list[list[str]], header_row: int | None) -> Layout:
+def _counts_rows(cells: list[str]) -> bool:
+    if len(cells) < 10 or not all(cell.strip().isdecimal() and len(cell) < 20 for cell in cells):
+        return False
+    return len({int(b) - int(a) for a, b in pairwise(cells)} - {0}) == 1 and len(set(cells)) == len(
+        cells
+    )
+
+
+def _with_header_padded(rows: Rows, width: int, numeric: dict[int, str]) -> Rows:
+    """R leaves the row names out of its header, and some tools end data rows with a delimiter."""
+    start = _first_data_row(rows, width, numeric)
+    if not (0 < start < len(rows) and 1 < len(header := rows[start - 1]) == width - 1):
+        return rows
+    trailing = not any(row[-1].strip() for row in rows[start:] if len(row) == width)
+    if not (trailing or 0 not in numeric or _counts_rows([r[0] for r in rows[start:] if r])):
+        return rows
+    return [*rows[: start - 1], [*header, ""] if trailing else ["", *header], *rows[start:]]
+
+
+def find_layout(rows: Rows, reading: Reading) -> Layout:
     """`rows` are the file's first rows, blank ones included."""
-    width, _ = _usual_width(rows[header_row or 0 :])
+    header_row, words = (
+        reading.header_row,
+        {word for word in reading.missing if not is_number(word)},
+    )
+    width, _ = usual_width(rows[header_row or 0 :])
+    check_width(width)
     if width == 0:
         raise ValueError("it holds no data")
+    rows = [["NA" if c.strip() in words else c for c in row] for row in rows] if words else rows
     numeric = _numeric_columns(rows[header_row or 0 :], width)
     if header_row is None:
+        rows = _with_header_padded(rows, width, numeric)
         header, skip = _find_header(rows, width, numeric)
     else:
         header, skip = (header_row - 1 if header_row else None), header_row
     cells = [""] * width if header is None else rows[header]
     if len(cells) != width:
         raise ValueError(f"the header has {len(cells)} cell(s), but the data rows have {width}")
-    names, notes = _distinct_names(cells), []
+    if not (data := [row for row in rows[skip:] if len(row) == width and not _is_blank(row)]):
+        raise ValueError("it has a header, but no rows of data")
+    notes, under = [], rows[header + 1] if header is not None and skip > header + 1 else []
+    cells = [cells[0].removeprefix("#") or cells[0], *cells[1:]]
+    names = distinct_names(cells, under)
     skipped = [row for row in rows[: skip if header is None else header] if not _is_blank(row)]
     if skipped:
         last = " ".join(skipped[-1]).strip()[:60]
         notes.append(f"{len(skipped)} line(s) above the table were skipped, down to {last!r}.")
-    if header is not None and skip > header + 1:
-        notes.append(f"The line {' '.join(rows[skip - 1])[:60]!r} is skipped as a row of units.")
+    if under:
+        notes.append(f"The line {' '.join(under)[:60]!r} is read as part of the header.")
     if header is None and header_row is None:
         notes.append("The first row is read as data; if it is a header, pass --header-row.")
     # A column with no values yet may have them later. One with no name is a row number.
-    empty = [
-        i for i in range(width) if all(is_missing(r[i]) for r in rows[skip:] if len(r) == width)
-    ]
-    wanted = [i for i in sorted({*numeric, *empty}) if cells[i].strip()] or numeric
-    return Layout(names, [names[i] for i in wanted], skip, notes, [names[i] for i in empty])
+    empty = [i for i in range(width) if all(is_missing(row[i]) for row in data)]
+    counters = [i for i in numeric if _counts_rows([row[i] for row in data[:300]])]
+    wanted = [i for i in sorted({*numeric, *empty}) if cells[i].strip()] or list(numeric)
+    return Layout(
+        names, [names[i] for i in wanted], skip, notes, [names[i] for i in empty + counters]
+    )

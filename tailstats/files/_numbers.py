@@ -1,38 +1,65 @@
 """Read numbers as people write them, and refuse to guess where they could mean two things."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>")
-_CURRENCY = r"^([+-]?)[$€£¥] ?| ?[$€£¥]$"
+_CURRENCIES = "$€£¥"
 _SPACERS = " '’\u00a0\u202f"
+# A cell is a sign or a bracket, digits, and at most one unit. Python and Arrow both read this.
+_PARTS = (
+    rf"^(?P<open>\()?(?P<sign>[-+−]?)(?P<before>[{_CURRENCIES}]?) ?(?P<digits>[-+−]?[\d.,]"
+    rf"(?:[\d.,{_SPACERS}]*[\d.,])?(?:[eE][-+]?\d+)?)[{_SPACERS}]?"
+    rf"(?P<after>[{_CURRENCIES}%]|[a-zA-Zµμ°][a-zA-Z/²³]{{0,5}})?(?P<close>\))?$"
+)
+_SECONDS = {
+    "ns": 1e-9,
+    "us": 1e-6,
+    "µs": 1e-6,
+    "μs": 1e-6,
+    "ms": 1e-3,
+    "s": 1,
+    "min": 60,
+    "h": 3600,
+}
 
 
 def _pattern(decimal: str) -> str:
     marks = _SPACERS + ("," if decimal == "." else ".")
     whole = rf"(\d+|[1-9]\d{{0,2}}([{marks}]\d{{3}})+)"
-    return rf"(?i)^[+-]?(({whole}([{decimal}]\d*)?|[{decimal}]\d+)(e[+-]?\d+)?|inf|infinity)$"
+    return rf"^[-+−]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d+)?$"
 
 
 _PATTERNS = {decimal: _pattern(decimal) for decimal in ".,"}
 _NAMES = {".": "point", ",": "comma"}
 
 
-def _bare(cell: str) -> str:
-    return re.sub(_CURRENCY, r"\1", cell.strip().replace("−", "-"))
+class BadCell(ValueError):
+    """Its arguments are the cell's position in its batch, and the problem."""
 
 
 def _marks(cell: str) -> set[str]:
     """The decimal marks under which the cell is a number."""
-    bare = _bare(cell)
-    return {decimal for decimal, pattern in _PATTERNS.items() if re.match(pattern, bare)}
+    if (parts := re.match(_PARTS, cell.strip())) is None:
+        return set(".,") if cell.strip().lower().lstrip("+-") in ("inf", "infinity") else set()
+    return {mark for mark, pattern in _PATTERNS.items() if re.match(pattern, parts["digits"])}
+
+
+def unit_of(cell: str) -> str | None:
+    """None if the cell is not a number. All units of time are one, and a currency is none."""
+    if not _marks(cell):
+        return None
+    unit = (parts["after"] or "") if (parts := re.match(_PARTS, cell.strip())) else ""
+    return "s" if unit in _SECONDS else unit.strip(_CURRENCIES)
 
 
 def is_number(cell: str) -> bool:
-    return bool(_marks(cell))
+    return unit_of(cell) == ""
 
 
 def is_missing(cell: str) -> bool:
@@ -45,13 +72,23 @@ def evident_decimal(cells: list[str]) -> str | None:
     return found.pop() if len(found) == 1 else None
 
 
-class NumberReader:
-    """Converts one column of text, batch by batch, under one convention."""
+def _refuse(cells: pa.Array, valid: pa.Array, problem: str) -> None:
+    if (row := pc.index(pc.or_kleene(valid, cells.is_null()).fill_null(False), False).as_py()) >= 0:
+        cell = cells[row].as_py()[:60]
+        raise BadCell(row, f"{cell!r} {problem}".replace("{cell}", cell))
 
-    def __init__(self, name: str, decimal: str | None, hint: str | None, delimiter: str) -> None:
+
+class NumberReader:
+    """Converts one column of text, batch by batch, under one convention and in one unit."""
+
+    def __init__(
+        self, name: str, decimal: str | None, hint: str | None, delimiter: str, words: Sequence[str]
+    ) -> None:
         self._name, self._hint, self._delimiter = name, hint, delimiter
-        self.decimal, self.note = decimal, ""
-        self._rows = 0
+        self._missing = [*MISSING, *(word.strip().lower() for word in words)]
+        self.decimal = decimal
+        self.unit: str | None = None
+        self.notes: list[str] = []
 
     def _settle(self, cells: pa.Array) -> None:
         """Choose the decimal mark, from the first cells that hold a point or a comma."""
@@ -60,7 +97,7 @@ class NumberReader:
             return
         sample: list[str] = marked[:5000].to_pylist()
         clear = next((marks for cell in sample if len(marks := _marks(cell)) == 1), None)
-        example = next((cell for cell in sample if is_number(cell)), None)
+        example = next(filter(_marks, sample), None)
         # Fixed decimals mark every cell, while thousands mark only the large ones.
         all_marked = len(marked) == len(cells) - cells.null_count
         if clear or example is None:
@@ -69,51 +106,84 @@ class NumberReader:
             self.decimal = self._hint
         elif "." in example and all_marked and self._delimiter != ";":
             self.decimal = "."
-            self.note = f"{example} is read with a decimal point; if not, pass --decimal comma."
+            self.notes.append(
+                f"{example} is read with a decimal point; if not, pass --decimal comma."
+            )
         elif "," in example and not all_marked and self._delimiter == "," and len(sample) > 9:
             self.decimal = "."
-            self.note = f"{example} is read as thousands; if not, pass --decimal comma."
+            self.notes.append(f"{example} is read as thousands; if not, pass --decimal comma.")
         else:
             raise ValueError(
                 f"in column {self._name!r}, {example!r} could hold a decimal mark or a thousands "
                 "separator; pass --decimal point or --decimal comma"
             )
         if self.decimal == ",":
-            self.note = f"Column {self._name!r} is read with decimal commas."
+            self.notes.append(f"Column {self._name!r} is read with decimal commas.")
+
+    def _factors(self, cells: pa.Array, units: pa.Array) -> pa.Array:
+        """What brings each cell to the column's unit, which is that of most of its first cells."""
+        counts = {
+            one["values"]: one["counts"] for one in units.drop_null().value_counts().to_pylist()
+        }
+        if not self.unit and (signs := [unit for unit in counts if unit and unit in _CURRENCIES]):
+            self.unit = signs[0]  # people write a currency on some rows only
+        self.unit = unit = max(counts, key=counts.__getitem__) if self.unit is None else self.unit
+        factors = {unit: 1.0, "": 1.0} if unit in _CURRENCIES else {unit: 1.0}
+        if unit in _SECONDS:
+            factors = {other: seconds / _SECONDS[unit] for other, seconds in _SECONDS.items()}
+        places = pc.index_in(units, pa.array(factors.keys()))
+        usual = f"are in {unit}" if unit else "have none"
+        _refuse(
+            cells, places.is_valid(), f"is not a number in the unit of the others, which {usual}"
+        )
+        if unit:
+            self.notes.append(f"Column {self._name!r} is read in {unit}.")
+        return pc.take(pa.array(factors.values(), pa.float64()), places)
 
     def _parse(self, cells: pa.Array) -> pa.Array:
-        cells = pc.replace_substring(cells, "−", "-")
-        cells = pc.replace_substring_regex(cells, _CURRENCY, r"\1")
-        decimal = self.decimal or "."
-        valid = pc.fill_null(pc.match_substring_regex(cells, _PATTERNS[decimal]), True)
-        if (row := pc.index(valid, False).as_py()) >= 0:
-            cell = cells[row].as_py()
-            problem = f"is not a number with a decimal {_NAMES[decimal]} (see --decimal)"
-            if not is_number(cell):
-                problem = (
-                    "is not a number; correct or empty it, or if it is the header pass --header-row"
-                )
-            place = f"in column {self._name!r}, data row {self._rows + row + 1:,}"
-            raise ValueError(f"{place}, {cell[:60]!r} {problem}")
-        cells = pc.replace_substring_regex(cells, f"[{_SPACERS}{'.,'.replace(decimal, '')}]", "")
-        return pc.cast(pc.replace_substring(cells, ",", "."), pa.float64())
+        decimal, parts = self.decimal or ".", pc.extract_regex(cells, _PARTS)
+        opened, sign, before, digits, after, closed = parts.flatten()
+        digits, bracketed = pc.binary_join_element_wise(sign, digits, ""), pc.equal(opened, "(")
+        under = {mark: pc.match_substring_regex(digits, _PATTERNS[mark]) for mark in ".,"}
+        _refuse(
+            cells,
+            pc.and_(pc.or_(*under.values()), pc.equal(bracketed, pc.equal(closed, ")"))),
+            "is not a number; correct it, or pass --missing {cell} if it stands for no value",
+        )
+        _refuse(
+            cells,
+            under[decimal],
+            f"is not a number with a decimal {_NAMES[decimal]} (see --decimal)",
+        )
+        factors = self._factors(cells, pc.binary_join_element_wise(before, after, ""))
+        if pc.any(bracketed).as_py():
+            self.notes.append(f"In column {self._name!r}, a number in brackets is negative.")
+        digits = pc.replace_substring_regex(digits, f"[{_SPACERS}{'.,'.replace(decimal, '')}]", "")
+        digits = pc.replace_substring(pc.replace_substring(digits, ",", "."), "−", "-")
+        numbers = pc.multiply(pc.cast(digits, pa.float64()), factors)
+        return pc.if_else(bracketed, pc.negate(pc.abs(numbers)), numbers)
 
-    def _convert(self, cells: pa.Array) -> pa.Array:
-        with suppress(pa.ArrowInvalid):  # clean columns need nothing more
-            if self.decimal == "." or pc.all(pc.ascii_is_decimal(cells)).as_py():
-                return pc.cast(cells, pa.float64())
-        cells = pc.utf8_trim_whitespace(cells)
-        missing = pc.is_in(pc.utf8_lower(cells), pa.array(MISSING, cells.type))
-        cells = pc.if_else(missing, pa.scalar(None, cells.type), cells)
-        if self.decimal is None:
-            self._settle(cells)
-        if self.decimal != ",":
-            with suppress(pa.ArrowInvalid):
-                return pc.cast(cells, pa.float64())
-        return self._parse(cells)
+    def _plain(self, cells: pa.Array) -> pa.Array | None:
+        """Clean cells need only a cast."""
+        if self.unit and self.unit not in _CURRENCIES:
+            return None
+        with suppress(pa.ArrowInvalid):
+            if self.decimal == "." or not pc.any(pc.match_substring(cells, ".")).as_py():
+                numbers = pc.cast(cells, pa.float64())
+                self.unit = self.unit or ("" if numbers.null_count < len(numbers) else None)
+                return numbers
+        return None
 
     def read(self, cells: pa.Array) -> pa.Array:
         """Return the cells as floats, with null for those that are missing."""
-        numbers = self._convert(cells)
-        self._rows += len(cells)
-        return numbers
+        if (numbers := self._plain(cells)) is not None:
+            return numbers
+        cells = pc.utf8_trim_whitespace(cells)
+        missing = pc.is_in(pc.utf8_lower(cells), pa.array(self._missing))
+        cells = pc.if_else(missing, pa.scalar(None, cells.type), cells)
+        if cells.null_count == len(cells):
+            return pa.array(np.full(len(cells), np.nan))
+        if self.decimal is None:
+            self._settle(cells)
+        numbers = self._plain(cells)
+        return self._parse(cells) if numbers is None else numbers

@@ -1,11 +1,14 @@
 """A file as named columns of numbers and labels, read in batches."""
 
 import csv
+import lzma
 import shutil
 import sys
 import tempfile
+import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,12 +19,25 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tailstats._base.types import Floats
-from tailstats.files._formats import SOURCES, Source, text_source
-from tailstats.files._layout import Reading
-from tailstats.files._numbers import NumberReader
+from tailstats._base.values import as_floats
+from tailstats._sample.observations import coded
+from tailstats.files._bytes import COMPRESSIONS, format_suffix, unpacked
+from tailstats.files._cells import json_source, workbook_source
+from tailstats.files._numbers import BadCell, NumberReader
+from tailstats.files._source import Reading, Source, listed
+from tailstats.files._text import text_source
 from tailstats.files._totals import TotalsGuard
+from tailstats.files._typed import npy_source, parquet_source
 
 _TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_STREAMED = dict.fromkeys((".json", ".jsonl", ".ndjson"), json_source)
+_SOUGHT = {
+    ".parquet": parquet_source,
+    ".pq": parquet_source,
+    ".npy": npy_source,
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), workbook_source),
+}
+_DAMAGE = EOFError, csv.Error, lzma.LZMAError, zlib.error, zipfile.BadZipFile, pa.ArrowException
 
 
 class Batch(NamedTuple):
@@ -39,15 +55,37 @@ class Batch(NamedTuple):
         return np.array([label or None for label in names], object)[codes]
 
 
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
-
-
 def _floats(column: pa.Array) -> Floats:
     """View a column as floats. Arrow's own conversion would take longer than reading the file."""
+    column = column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)
     if column.null_count:
         column = pc.fill_null(column, np.nan)
     return np.asarray(np.frombuffer(column.buffers()[1], float, len(column), 8 * column.offset))
+
+
+def _is_text(column: pa.Array) -> bool:
+    return (
+        any(word in str(column.type) for word in ("string", "binary"))
+        and not column.type.num_fields
+    )
+
+
+def _as_text(column: pa.Array) -> pa.Array:
+    try:
+        return column.cast(pa.string())
+    except pa.ArrowInvalid as error:
+        raise UnicodeError from error
+
+
+def _labels(column: pa.Array) -> tuple[list[str], NDArray[np.int32]]:
+    text = pc.utf8_trim_whitespace(pc.fill_null(_as_text(column), "")).dictionary_encode()
+    return text.dictionary.to_pylist(), text.indices.to_numpy()
+
+
+def _as_number(text: str) -> float | str:
+    with suppress(ValueError):
+        return float(text) if len(text) < 16 else text  # a long identifier would lose digits
+    return text.strip()
 
 
 class Table:
@@ -59,88 +97,176 @@ class Table:
         All columns, and those that hold numbers.
     notes : list of str
         What was skipped or assumed. Reading the batches may add to it.
+    units : dict
+        The unit in which each column was written, once it has been read.
     """
 
     def __init__(self, source: Source, reading: Reading) -> None:
         self._source, self._reading = source, reading
         self.names, self.numeric = source.layout.names, source.layout.numeric
-        self.notes = list(source.layout.notes)
+        self.notes = source.layout.notes
+        self.units: dict[str, str] = {}
+        codes = list(map(_as_number, reading.missing))
+        self._codes = np.array([code for code in codes if isinstance(code, float)])
+        self._words = [code for code in codes if isinstance(code, str)]
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def pass_over(self, chosen: Sequence[str], besides: Sequence[str | None] = ()) -> None:
+        """Name the columns that a choice leaves out."""
+        used = {*chosen, *besides, *(name for name, _ in self._reading.where)}
+        if others := [name for name in self.names if name not in used]:
+            self._note(f"The values come from {listed(chosen)}, and not from {listed(others)}.")
 
     def only_numeric(self, besides: Sequence[str | None] = ()) -> str:
-        """Return the one numeric column, other than `besides`."""
-        found = [name for name in self.numeric if name not in besides]
-        found = [name for name in found if name not in self._source.layout.empty_so_far] or found
+        """Return the one numeric column, other than `besides`, row numbers and empty ones."""
+        taken, unlikely = {*besides, *dict(self._reading.where)}, set(self._source.layout.unlikely)
+        free = [name for name in self.names if name not in taken]
+        found = [name for name in self.numeric if name not in taken and name not in unlikely]
+        if not found and len(free) == 1 and free[0] in self.numeric:
+            return free[0]
         if not found:
-            raise ValueError(f"no column of numbers was found among {_listed(self.names)}")
+            raise ValueError(
+                f"no column of numbers was found among {listed(free)}, other than row numbers; "
+                "name one with --column, to see what is wrong with it"
+            )
         if len(found) > 1:
-            raise ValueError(f"choose a column with --column, from {_listed(found)}")
+            raise ValueError(f"choose a column with --column, from {listed(found)}")
+        self.pass_over(found, besides)
         return found[0]
 
+    def _check_names(self, wanted: Sequence[str]) -> None:
+        for name in set(wanted) - set(self.names):
+            if twins := [other for other in self.names if other.startswith(f"{name} (")]:
+                raise ValueError(f"there is no column {name!r} alone; name one of {listed(twins)}")
+            raise ValueError(f"there is no column {name!r}, only {listed(self.names)}")
+
     def _numbers(self, name: str, column: pa.Array, reader: NumberReader, flag: bool) -> Floats:
-        kind = column.type
-        if pa.types.is_string(kind) or pa.types.is_large_string(kind):
+        if _is_text(column):
+            column = _as_text(column)
             for word, digit in _TRUTHS.items() if flag else ():
                 column = pc.replace_substring_regex(column, rf"(?i)^\s*{word}\s*$", digit)
             column = reader.read(column)
-            if reader.note and reader.note not in self.notes:
-                self.notes.append(reader.note)
-        elif pa.types.is_duration(kind):
-            return np.asarray(column.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
-        elif name not in self.numeric and not (pa.types.is_integer(kind) or flag):
-            raise ValueError(f"column {name!r} holds values of type {kind}, not numbers")
-        return _floats(
-            column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)
-        )
+            self.units[name] = reader.unit or ""
+            while reader.notes:
+                self._note(reader.notes.pop(0))
+        elif pa.types.is_duration(column.type):
+            self.units[name] = "s"
+            return as_floats(column.to_numpy(zero_copy_only=False))
+        elif not (
+            name in self.numeric or flag or column.type in (pa.float64(), pa.int64(), pa.null())
+        ):
+            raise ValueError(f"column {name!r} holds values of type {column.type}, not numbers")
+        return _floats(column)
+
+    def _chosen_rows(self, columns: dict[str, pa.Array], seen: dict[str, dict[str, None]]) -> Any:
+        kept = True
+        for name, some in seen.items():
+            values = {_as_number(value) for column, value in self._reading.where if column == name}
+            labels, codes = _labels(columns[name])
+            some |= dict.fromkeys(labels[: max(100 - len(some), 0)])
+            kept = kept & np.array([_as_number(label) in values for label in labels])[codes]
+        return kept
 
     def batches(
-        self, numbers: Sequence[str], labels: Sequence[str] = (), flags: Sequence[str] = ()
+        self,
+        numbers: Sequence[str],
+        labels: Sequence[str] = (),
+        flags: Sequence[str] = (),
+        counts: Sequence[str] = (),
     ) -> Iterator[Batch]:
-        """Read these columns. `flags` are numbers that may also read true, false, yes or no."""
-        wanted, source = list(dict.fromkeys([*numbers, *flags, *labels])), self._source
-        for name in wanted:
-            if name not in self.names:
-                raise ValueError(f"there is no column {name!r}, only {_listed(self.names)}")
-        style = self._reading.decimal, source.decimal_hint, source.delimiter
-        readers = {name: NumberReader(name, *style) for name in (*numbers, *flags)}
-        totals = TotalsGuard()
+        """Read these columns.
+
+        `flags` may also read true, false, yes or no. In them and in `counts`, no number is a code.
+        """
+        source, reading = self._source, self._reading
+        seen: dict[str, dict[str, None]] = {name: {} for name, _ in reading.where}
+        self._check_names(
+            wanted := list(dict.fromkeys([*numbers, *counts, *flags, *labels, *seen]))
+        )
+        style = reading.decimal, source.decimal_hint, source.delimiter, self._words
+        readers = {name: NumberReader(name, *style) for name in (*numbers, *counts, *flags)}
+        guards, done, used = {name: TotalsGuard() for name in (*numbers, *counts)}, 0, 0
         for batch, share in source.batches(wanted):
-            if batch.num_rows == 0:
+            columns = {
+                name: column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+                for name, column in zip(wanted, batch.columns, strict=True)
+            }
+            rows: Any = range(done, done + batch.num_rows)
+            done += batch.num_rows
+            if seen and batch.num_rows:
+                kept = self._chosen_rows(columns, seen)
+                rows = np.asarray(rows)[kept]
+                columns = {
+                    name: (_as_text(column) if _is_text(column) else column).filter(kept)
+                    for name, column in columns.items()
+                }
+            if len(rows) == 0:
                 continue
-            found = Batch({}, {}, share)
+            found = Batch({}, {name: _labels(columns[name]) for name in labels}, share)
             for name, reader in readers.items():
-                found.numbers[name] = self._numbers(name, batch[name], reader, name in flags)
-            for name in numbers:
-                totals.see(name, found.numbers[name])
-            for name in labels:
-                text = pc.utf8_trim_whitespace(pc.fill_null(batch[name].cast(pa.string()), ""))
-                coded = text.dictionary_encode()
-                found.labels[name] = coded.dictionary.to_pylist(), coded.indices.to_numpy()
+                try:
+                    values = self._numbers(name, columns[name], reader, name in flags)
+                except BadCell as bad:
+                    place = source.place(rows[bad.args[0]], name)
+                    raise ValueError(f"in column {name!r}, {place}, {bad.args[1]}") from bad
+                if self._codes.size and name in numbers:
+                    single = columns[name].type == pa.float32()
+                    values = np.where(coded(values, self._codes, single), np.nan, values)
+                if name in guards:
+                    guards[name].see(values, rows)
+                found.numbers[name] = values
+            used += len(rows)
             yield found
-        totals.check()
+        if seen and not used:
+            held = "; ".join(f"{name!r} holds {listed(list(some))}" for name, some in seen.items())
+            raise ValueError(f"no row matches --where: {held}")
+        if seen:
+            self._note(f"--where keeps {used:,} of {done:,} rows.")
+        for name, guard in guards.items():
+            if total := guard.total():
+                raise ValueError(
+                    f"in column {name!r}, {source.place(total[0], name)}, {total[1]:.12g} is the "
+                    "sum of other values; remove the row of totals"
+                )
 
 
 @contextmanager
 def open_table(path: str | PathLike[str], reading: Reading | None = None) -> Iterator[Table]:
-    """Open a file, or standard input for "-". Any `ValueError` raised meanwhile names the file.
+    """Open a file, a folder of Parquet files, or standard input for "-".
 
-    The format goes by the file's suffix, and anything unknown is read as delimited text.
+    The format goes by the file's suffix, and anything unknown is read as text. Any `ValueError`
+    raised meanwhile names the file.
     """
     reading = reading or Reading()
     name, file = "standard input" if path == "-" else str(path), Path(path)
     with ExitStack() as stack:
-        if path == "-" or not file.is_file():
+
+        def copied(stream: Any, suffix: str) -> Path:
+            copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / f"input{suffix}"
+            with copy.open("wb") as target:
+                shutil.copyfileobj(stream, target)
+            return copy
+
+        if path == "-" or not (file.is_file() or file.is_dir()):
             # The head is read twice, which a pipe does not allow.
             stream = sys.stdin.buffer if path == "-" else stack.enter_context(file.open("rb"))
-            file = Path(stack.enter_context(tempfile.TemporaryDirectory())) / f"input{file.suffix}"
-            with file.open("wb") as copy:
-                shutil.copyfileobj(stream, copy)
+            file = copied(stream, file.suffix)
         try:
-            yield Table(SOURCES.get(file.suffix.lower(), text_source)(file, reading), reading)
+            suffix = ".parquet" if file.is_dir() else format_suffix(file)
+            if suffix in _SOUGHT and file.suffix.lower() in COMPRESSIONS:
+                file = copied(stack.enter_context(unpacked(file))[0], suffix)
+            yield Table((_STREAMED | _SOUGHT).get(suffix, text_source)(file, reading), reading)
         except UnicodeError as error:
             raise ValueError(
-                f"{name}: it is not {reading.encoding} text; pass --encoding, such as cp1252 or "
-                "utf-16, or give the file the suffix of its format"
+                f"{name}: not all of it is {reading.encoding or 'in one encoding'}; pass the right "
+                "--encoding, such as cp1252"
             ) from error
-        except (ValueError, OSError, csv.Error, pa.ArrowException) as error:
-            hint = "; see --encoding" if "UTF8" in str(error) else ""
-            raise ValueError(f"{name}: {error}{hint}") from error
+        except (ValueError, OSError) as error:
+            raise ValueError(f"{name}: {error}") from error
+        except Exception as error:
+            if not isinstance(error, _DAMAGE) and type(error).__name__ != "ZstdError":
+                raise
+            raise ValueError(f"{name}: it is damaged or cut short: {error}") from error

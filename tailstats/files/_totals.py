@@ -1,32 +1,62 @@
-"""Notice a row of totals at the foot of a table."""
+"""Notice a row of totals, which would pass for the largest value."""
 
-from collections import defaultdict
+from typing import Any
 
 import numpy as np
 
 from tailstats._base.types import Floats
 
+_OPENING, _FOOT = 100_000, 6
+_FEWEST_SUMMED = 5
+_ROUNDING = 1e-4, 1e-6  # of a total at an end of the table, and of one that could be anywhere
+_LEAST_WHOLE_SUBTOTAL = 10_000  # smaller whole numbers add up by chance
+
 
 class TotalsGuard:
-    """Refuses a last row that is the sum of the others, which would pass for the largest value."""
+    """Keeps the sum of one column, and its first and last values with their rows."""
 
     def __init__(self) -> None:
-        self._sums: dict[str, float] = defaultdict(float)
-        self._latest: dict[str, Floats] = {}
+        self._sum = 0.0
+        self._first: Floats = np.empty((2, 0))
+        self._last: Floats = np.empty((2, 0))
 
-    def see(self, name: str, values: Floats) -> None:
+    def see(self, values: Floats, file_rows: Any) -> None:
         with np.errstate(all="ignore"):
             total = values.sum()
-            self._sums[name] += np.nansum(values) if np.isnan(total) else total
-        self._latest[name] = values
+            self._sum += np.nansum(values) if np.isnan(total) else total
+        if self._first.size == 0:
+            rows = np.flatnonzero(~np.isnan(values[:_OPENING]))
+            self._first = np.array([np.asarray(file_rows[:_OPENING])[rows], values[rows]])
+        start = max(values.size - 200, 0)
+        foot = np.array([file_rows[start:], values[start:]])
+        self._last = np.hstack([self._last, foot[:, ~np.isnan(foot[1])]])[:, -30:]
 
-    def check(self) -> None:
-        for name, values in self._latest.items():
-            *others, last = values[~np.isnan(values)][-30:].tolist() or [0.0]
-            large = len(others) > 1 and abs(last) > max(map(abs, others))
-            doubles = large and last == 2 * others[-1]  # as the edges of logarithmic bins do
-            if large and not doubles and abs(self._sums[name] - 2 * last) < 1e-4 * abs(last):
-                raise ValueError(
-                    f"the last value of column {name!r}, {last:g}, is the sum of the others; "
-                    "remove the row of totals"
-                )
+    def _suspects(self) -> tuple[Floats, Floats]:
+        """Rows with their values, and how far each is from being a sum, over its rounding."""
+        (_, first), (_, last) = self._first, self._last
+        above = np.cumsum(first) - first
+        by_chance = (np.arange(first.size) < _FEWEST_SUMMED) | (
+            (first % 1 == 0) & (first < _LEAST_WHOLE_SUBTOTAL)
+        )
+        subtotals = np.where(by_chance, np.inf, (above / first - 1) / _ROUNDING[1])
+        subtotals[:1] = (self._sum / first[:1] - 2) / _ROUNDING[0]
+        at_the_foot = ((self._sum - np.cumsum(last[::-1])[::-1]) / last - 1) / _ROUNDING[0]
+        at_the_foot[:-_FOOT] = np.inf
+        # Gains and losses can cancel, and leave a sum that some value equals by chance.
+        if np.abs(self._sum) < np.abs(first).max():
+            subtotals[:], at_the_foot[:] = np.inf, np.inf
+        subtotals[np.abs(first) < np.maximum.accumulate(np.abs(first))] = np.inf
+        return np.hstack([self._first, self._last]), np.abs(np.append(subtotals, at_the_foot))
+
+    def total(self) -> tuple[int, float] | None:
+        """The row and the value of a total, if there is one."""
+        if self._first.shape[1] < _FEWEST_SUMMED:
+            return None
+        with np.errstate(all="ignore"):
+            (rows, values), misses = self._suspects()
+            sizes = np.abs(values)
+            # The edges of logarithmic bins double, and so each is the sum of those before it.
+            neighbours = np.append(sizes[1], sizes[:-1])
+            stands_out = np.abs(sizes / neighbours - 2) > 1e-3
+        found = np.flatnonzero((misses < 1) & stands_out)
+        return (int(rows[found[0]]), float(values[found[0]])) if found.size else None

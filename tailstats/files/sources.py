@@ -1,18 +1,22 @@
 """Read recorded sources from a file, in wide or long format."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tailstats._base.types import Floats
-from tailstats.files._layout import Reading
+from tailstats.dates import read_times
+from tailstats.files._source import Reading, listed
 from tailstats.files._table import Table, open_table
 
 __all__ = ["read_sources"]
 
 MOST_CELLS = 50_000_000
 MOST_SOURCES = 1_000
+_CLOCK_NAMES = "date", "datetime", "timestamp"
+_DATE = r"\d{4}[-/]\d\d?[-/]\d|\d\d?[./-]\d\d?[./-]\d\d"
 
 
 def _load(table: Table, numbers: Sequence[str], labels: Sequence[str]) -> pd.DataFrame:
@@ -30,10 +34,8 @@ def _load(table: Table, numbers: Sequence[str], labels: Sequence[str]) -> pd.Dat
     return frame[frame.replace("", np.nan).notna().any(axis=1)]
 
 
-def _source_column(table: Table, time: str | None) -> str:
+def _source_column(table: Table, frame: pd.DataFrame, labels: list[str]) -> str:
     """Find the column of source names in a table with only one column of numbers."""
-    labels = [name for name in table.names if name not in (*table.numeric, time)]
-    frame = _load(table, [], labels) if labels else pd.DataFrame()
     found = [name for name in labels if 1 < frame[name].nunique() < len(frame) ** 0.5]
     if len(found) != 1:
         raise ValueError(
@@ -43,35 +45,39 @@ def _source_column(table: Table, time: str | None) -> str:
     return found[0]
 
 
-def _times(frame: pd.DataFrame, time: str) -> "pd.Series[float] | pd.Series[pd.Timestamp]":
-    if frame[time].dtype.kind == "f":
-        times = frame[time]
-    else:
-        times = pd.to_datetime(frame[time], format="ISO8601", utc=True, errors="coerce")
-    if times.isna().any():
-        bad = frame[time][times.isna()].iloc[0]
-        raise ValueError(f"in column {time!r}, {bad!r} is not a number or an ISO 8601 time")
-    return times
+def _as_clock(cells: "pd.Series[Any]", reading: Reading) -> Floats:
+    """Numbers order the rows whatever their unit is."""
+    name, times = f"column {cells.name!r}", cells.to_numpy()
+    if cells.dtype.kind != "f":
+        times = read_times(name, cells, reading.day_first)
+    if gaps := np.count_nonzero(np.isnan(times)):
+        raise ValueError(f"{name} has {gaps:,} row(s) with no time")
+    return np.asarray(times)
 
 
-def _long(frame: pd.DataFrame, column: str, by: str, time: str | None) -> pd.DataFrame:
+def _is_clock(cells: "pd.Series[Any]") -> bool:
+    """Dates, a column that is named as a time, or numbers that only rise or only fall."""
+    if str(cells.name).lower() in _CLOCK_NAMES:
+        return True
+    if cells.dtype.kind != "f":
+        return bool(cells.str.match(_DATE).mean() > 0.9)
+    steps = np.diff(cells.dropna())
+    one_way = (steps >= 0).all() or (steps <= 0).all()
+    return bool(steps.size >= 10 and one_way and np.mean(steps != 0) > 0.5)
+
+
+def _long(frame: pd.DataFrame, column: str, by: str, times: Floats | None) -> pd.DataFrame:
     frame = frame.assign(**{by: frame[by].replace("", "(no label)")})
     if frame[by].nunique() > MOST_SOURCES:
         raise ValueError(f"column {by!r} names more than {MOST_SOURCES:,} sources")
-    steps = frame.groupby(by).cumcount() if time is None else _times(frame, time)
+    steps = frame.groupby(by).cumcount() if times is None else pd.Series(times)
     series = frame[column].set_axis(pd.MultiIndex.from_arrays([steps, frame[by]]))
     if series.index.has_duplicates:
-        step, source = series.index[series.index.duplicated()][0]
-        raise ValueError(f"source {source!r} has two values at {step}")
+        _, source = series.index[series.index.duplicated()][0]
+        raise ValueError(f"source {source!r} has two values at one time")
     if steps.nunique() * frame[by].nunique() > MOST_CELLS:
         raise ValueError(f"aligned in time, the sources need more than {MOST_CELLS:,} cells")
     return series.unstack().reindex(columns=frame[by].unique())
-
-
-def _counters(wide: pd.DataFrame) -> list[str]:
-    """The columns that look like a row number or a clock."""
-    rising = (name for name in wide.columns if (np.diff(wide[name].dropna()) > 0).all())
-    return list(rising) if len(wide) > 10 else []
 
 
 def read_sources(
@@ -82,29 +88,41 @@ def read_sources(
     time: str | None = None,
 ) -> tuple[dict[str, Floats], list[str]]:
     """Return each source's series, and notes on how the file was read."""
+    reading = reading or Reading()
     with open_table(path, reading) as table:
-        numbers = list(columns) or [name for name in table.numeric if name not in (by, time)]
+        taken = {by, time, *dict(reading.where)}
+        numbers = list(columns) or [name for name in table.numeric if name not in taken]
+        free = [name for name in table.names if name not in taken and name not in columns]
+        every = [*columns, *free, *filter(None, [time, by])]
+        as_numbers = [
+            name for name in every if name in columns or (name in table.numeric and name != by)
+        ]
+        frame = _load(table, as_numbers, [name for name in every if name not in as_numbers])
+        clocks = [name for name in free if _is_clock(frame[name])]
+        numbers = [name for name in numbers if name not in clocks and frame[name].notna().any()]
+        # Row numbers are the poorest clock, and they are the smallest numbers.
+        clocks.sort(key=lambda name: -frame[name].abs().max() if name in as_numbers else -np.inf)
         if by is None and len(numbers) == 1:
-            by = _source_column(table, time)
-        if by is not None and len(numbers) != 1:
-            table.only_numeric([by, time])
-            raise ValueError("with --by, give one --column")
-        clock = [] if time is None else [time]
-        if time in table.numeric:
-            frame = _load(table, numbers + clock, [by] if by else [])
+            by = _source_column(table, frame, [n for n in free if n not in (*as_numbers, *clocks)])
+        if not numbers or (by is not None and len(numbers) > 1):
+            raise ValueError(f"name the values with --column, from {listed(free)}")
+        if by is None and time is None and clocks:
+            time = clocks[0]
+            table.notes.append(f"Column {time!r} is the clock, and the rows are put in its order.")
+        steps = None if time is None else _as_clock(frame[time], reading)
+        if by is None:
+            wide = frame[numbers].iloc[
+                slice(None) if steps is None else np.argsort(steps, kind="stable")
+            ]
         else:
-            frame = _load(table, numbers or [table.only_numeric()], clock + ([by] if by else []))
-        if by is not None:
-            wide = _long(frame, numbers[0], by, time)
+            wide = _long(frame, numbers[0], by, steps)
             if time is None:
                 table.notes.append("Sources are aligned by position; --time aligns them in time.")
-        else:
-            wide = frame[numbers]
-            if time is not None:
-                wide = wide.iloc[np.argsort(_times(frame, time), kind="stable")]
-            for name in [] if columns else _counters(wide):
-                table.notes.append(f"Column {name!r} only rises or is empty: it is not a source.")
-                wide = wide.drop(columns=name)
+        if len(units := {table.units.get(name) for name in numbers} - {"", None}) > 1:
+            raise ValueError(
+                f"the sources are in different units: {listed(sorted(map(str, units)))}"
+            )
+        table.pass_over(numbers, [by, time])
         if missing := int(wide.isna().sum().sum()):
             table.notes.append(f"{missing:,} cell(s) are empty: a probe there gives no reward.")
     return {str(name): wide[name].to_numpy(float) for name in wide}, table.notes

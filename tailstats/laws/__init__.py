@@ -1,5 +1,6 @@
 """Laws to draw from: second-order Pareto laws that know their constants, mixtures and samples."""
 
+from tailstats.laws._adapters import as_law
 from tailstats.laws._catalogue import (
     Empirical,
     Mixture,
@@ -11,15 +12,18 @@ from tailstats.laws._catalogue import (
     student,
     with_zeros,
 )
+from tailstats.laws._integrals import smallest_reliable_survival
 
 __all__ = [
     "Empirical",
     "Mixture",
     "SecondOrderPareto",
     "ZeroInflated",
+    "as_law",
     "burr",
     "frechet",
     "pareto",
+    "smallest_reliable_survival",
     "student",
     "with_zeros",
 ]

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from tailstats._base.arguments import finite_vector, positive, probability
 from tailstats._base.types import Elementwise, Floats
+from tailstats.laws._adapters import as_law, with_sound_steps
 from tailstats.laws._integrals import expected_maximum
 
 
@@ -17,7 +18,7 @@ from tailstats.laws._integrals import expected_maximum
 class SecondOrderPareto:
     """A law with ``|P(X > x) - C x^(-alpha)| <= C_prime x^(-alpha (1 + beta))`` for all x > 0.
 
-    This is the paper's Definition 2. Wrap any frozen scipy.stats law in it to state its constants.
+    This is the paper's Definition 2. Wrap any scipy.stats law in it to state its constants.
 
     Examples
     --------
@@ -34,6 +35,7 @@ class SecondOrderPareto:
     name: str = "custom law"
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "distribution", as_law(self.distribution))
         for constant in ("alpha", "beta", "C", "C_prime"):
             positive(constant, getattr(self, constant))
 
@@ -80,12 +82,13 @@ class Mixture:
         shares = positive("weights", weights)
         if shares.shape != (len(laws),):
             raise ValueError(f"weights must hold one number for each of the {len(laws)} laws")
-        self.components, self._shares = laws, shares / shares.sum()
+        self.components, self._shares = list(map(as_law, laws)), shares / shares.sum()
+        self._sound = list(map(with_sound_steps, laws))
 
     def sf(self, x: ArrayLike) -> Elementwise:
         """``P(X > x)``."""
-        parts = zip(self.components, self._shares, strict=True)
-        return sum(share * law.sf(x) for law, share in parts)
+        parts = zip(self._sound, self._shares, strict=True)
+        return sum(share * law.sf(np.asarray(x, dtype=float)) for law, share in parts)
 
     def rvs(self, size: int, random_state: np.random.Generator | int | None = None) -> Floats:
         """Independent draws."""

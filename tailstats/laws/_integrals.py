@@ -9,9 +9,12 @@ from scipy import special
 
 from tailstats._base.arguments import at_least
 from tailstats._base.types import Elementwise, Floats
+from tailstats._base.values import as_floats
+from tailstats.laws._adapters import with_sound_steps
 
 # The quadrature is cut where the survival function crosses these, from 1 - 1e-15 to 1e-40.
 _SURVIVAL_LEVELS = special.expit(np.arange(34.5, -92.5, -0.25))
+_COARSE = 1e-9  # 1 - cdf still has seven digits here
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)
 
 
@@ -36,13 +39,40 @@ def _crossings(law: HasSurvival, levels: Floats) -> Floats:
     return np.asarray(np.sinh(high))
 
 
+def smallest_reliable_survival(law: HasSurvival) -> float:
+    """The probability down to which a law's `sf` can be trusted: 0, or 1e-9 if it is ``1 - cdf``.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> smallest_reliable_survival(stats.pareto(2)), smallest_reliable_survival(stats.fisk(2))
+    (0.0, 1e-09)
+    """
+    for part in "distribution", "symmetric":
+        law = getattr(law, part, law)
+    if components := getattr(law, "components", None):
+        return max(map(smallest_reliable_survival, components))
+    law = with_sound_steps(law)
+    if hasattr(law, "atoms"):
+        return 0.0
+    levels = np.array([1e-9, 1e-13, 1e-20])
+    at, rarer, _ = points = _crossings(law, levels)
+    # A sound function passes the last level smoothly, unless its law ends.
+    found, just_before = _survival(law, points), _survival(law, points - 1e-3 * (rarer - at))
+    sound = found[2] > 0 and just_before[2] < 1e-17
+    ends = found[0] == 0 or rarer - at < 0.05 * (at - _crossings(law, levels[:1] ** (1 / 9))[0])
+    return 0.0 if sound or ends else _COARSE
+
+
 def _knots(law: HasSurvival) -> Floats:
     """Return points between which the survival function is smooth and changes little."""
     if (atoms := getattr(law, "atoms", None)) is not None:
         return np.asarray(atoms)
     if components := getattr(law, "components", None):  # a mixture bends where each one ends
-        return np.unique(np.concatenate([_knots(component) for component in components]))
-    crossings = _crossings(law, _SURVIVAL_LEVELS)
+        return np.unique(np.concatenate([_knots(with_sound_steps(part)) for part in components]))
+    crossings = _crossings(
+        law, _SURVIVAL_LEVELS[smallest_reliable_survival(law) <= _SURVIVAL_LEVELS]
+    )
     ends_of_plateaus = _crossings(law, _survival(law, crossings) * (1 - 1e-12))
     return np.unique(np.concatenate([crossings, ends_of_plateaus[ends_of_plateaus < 1e300]]))
 
@@ -54,10 +84,17 @@ def _rule(left: Floats, right: Floats) -> tuple[Floats, Floats]:
 
 def _remainder(law: HasSurvival, x: Floats) -> Floats:
     """Integrate the survival function beyond `x`, so far out that it is a power or nothing."""
+    if floor := smallest_reliable_survival(law):
+        # Carry on the power that holds where the function can still be trusted.
+        edge = _crossings(law, np.array([100 * floor, floor]))
+        alpha = np.log(100) / np.log(edge[1] / edge[0]) if edge[0] > 0 else np.inf
+        if alpha < 1 + 1e-4:
+            return np.full(x.shape, np.inf)
+        return np.asarray(floor * np.abs(x) * np.abs(x / edge[1]) ** -alpha / (alpha - 1))
     here, further = _survival(law, x), _survival(law, x + np.abs(x))
     with np.errstate(all="ignore"):
         alpha = np.log2(here / further)
-        return np.where(further > 0, np.where(alpha > 1 + 1e-9, x * here / (alpha - 1), np.inf), 0)
+        return np.where(further > 0, np.where(alpha > 1 + 1e-6, x * here / (alpha - 1), np.inf), 0)
 
 
 def expected_maximum(law: HasSurvival, n: ArrayLike) -> Elementwise:
@@ -76,7 +113,12 @@ def expected_maximum(law: HasSurvival, n: ArrayLike) -> Elementwise:
 
 def expected_pooled_maximum(laws: Sequence[HasSurvival], counts: ArrayLike) -> Elementwise:
     """The expected maximum of ``counts[..., k]`` independent draws from each ``laws[k]``."""
-    sizes = at_least("counts", counts, 0)
+    sizes, laws = at_least("counts", counts, 0), list(map(with_sound_steps, laws))
+    if (lost := np.max(sizes * list(map(smallest_reliable_survival, laws)), initial=0)) > 0.01:
+        raise ValueError(
+            f"a law's sf loses its precision below {_COARSE:g}, as 1 - cdf does, so the maximum of "
+            f"{lost / _COARSE:g} draws is out of reach; give it an sf of its own"
+        )
     knots = np.unique(np.concatenate([_knots(law) for law in laws]))
     if len(laws) > 1:  # the laws' knots interleave, so that a share of them is enough
         knots = np.unique(np.append(knots[:: 1 + knots.size // 3000], knots[-1]))
@@ -99,7 +141,7 @@ def expected_excess(law: HasSurvival, level: ArrayLike) -> Elementwise:
     >>> print(f"{expected_excess(stats.pareto(2), 10):.6f}")
     0.100000
     """
-    levels = np.asarray(level, dtype=float)
+    levels, law = as_floats(level, "level"), with_sound_steps(law)
     knots = _knots(law)
 
     def area(left: Floats, right: Floats) -> Floats:

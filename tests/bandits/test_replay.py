@@ -41,7 +41,7 @@ def test_gaps_give_no_reward_and_ended_sources_are_retired(any_policy):
     [
         (SOURCES, 2001, "recording of 2,000"),
         ({"a": [1, 2]}, None, "at least two"),
-        ({"a": [1, 2], "b": ["x", "y"]}, None, "'b' must hold numbers"),
+        ({"a": [1, 2], "b": ["x", "y"]}, None, "'b' must hold real numbers"),
         ({"a": [1, 2], "b": [1, np.inf]}, None, "infinite"),
     ],
 )
@@ -99,3 +99,28 @@ def test_results_are_scaled_from_the_best_arm_to_taking_turns():
         result.relative_regret("Stubborn").value < 0.5 < 3 < result.scaled_regret("Stubborn").value
     )
     assert "Clearly worse than taking turns: Stubborn." in str(result)
+
+
+@pytest.mark.parametrize("written", ["%d.%m.%Y %H:%M", "%m/%d/%Y %I:%M %p", "%s"])
+def test_a_clock_is_no_source_and_orders_the_rows(read, written):
+    wide, times = pd.DataFrame(SOURCES), pd.date_range("2020-01-01", periods=2000, freq="h")
+    newest_first = wide.assign(at=times.strftime(written), row=np.arange(2000)[::-1])[::-1]
+    assert read(newest_first).equals(wide)
+    assert list(read(newest_first.iloc[[0, *range(2000)]])) == list(SOURCES)
+
+
+def test_dates_masks_and_durations_mean_what_they_do_in_a_fit():
+    def oracle(sources):
+        return replay(EvenAllocation, sources, 500, windows=3).oracle
+
+    wide, expected = pd.DataFrame(SOURCES), oracle(SOURCES)
+    dated = wide.assign(when=pd.date_range("2020", periods=2000, tz="UTC"))[::-1]
+    for sources in dated, dated.set_index("when"), wide * pd.Timedelta(1, "s").as_unit("ns"):
+        assert oracle(sources) == pytest.approx(expected)
+    masked = np.ma.masked_greater(SOURCES["wild"], 5)
+    assert oracle(SOURCES | {"wild": masked})[-1] <= max(5, SOURCES["calm"].max())
+    policy = EvenAllocation(2, 10)
+    policy.tell_many(0, masked)
+    policy.tell_many(1, np.array([90_000], "m8[ms]"))
+    policy.tell(1, pd.Timedelta(minutes=1))
+    assert [arm.total for arm in policy.active] == pytest.approx([masked.sum(), 150])

@@ -1,9 +1,17 @@
 """A file as people save it gives the clean file's values, or a message that names the cause."""
 
+import bz2
 import gzip
+import io
+import lzma
+import zipfile
+from datetime import timedelta
 
 import numpy as np
+import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 
 from tailstats.files import Reading, open_table
@@ -61,6 +69,34 @@ TEXTS = {
     "exponents and padding": lines("  {:.12e} "),
     "a line break in a cell": CLEAN.replace("claim 3,", '"claim\n3",'),
     "no last line break": CLEAN.rstrip(),
+    "a line break in the header": CLEAN.replace("name", '"the\nname"'),
+    "a long cell": CLEAN.replace("claim 3,", "x" * 140_000 + ","),
+    "a late line break": CLEAN.replace("claim", "claim" + "-" * 4000) + '"a\nb",\n',
+    "an inch mark": CLEAN.replace("claim 3,", '3" pipe,'),
+    "Excel on Windows": ("name;loss\n" + continental(lines("dégât;{} €"))).encode("cp1252"),
+    "a late accent": (CLEAN.replace("claim", "claim" + "-" * 4000) + "dégât,\n").encode("cp1252"),
+    "Unicode text": FRAME.to_csv(index=False, sep="\t").encode("utf-16"),
+    "a unit beside row numbers": FRAME.assign(
+        name=range(200), loss=FRAME.loss.map("{}ms".format)
+    ).to_csv(index=False),
+    "a spaced unit": "loss\n" + lines("{} kg"),
+    "percent": "name,loss\n" + lines("a,{}%"),
+    "a long preamble": "# a, note\n" * 900
+    + "site 7, north\n" * 300
+    + FRAME.to_csv(index=False, sep="\t"),
+    "a row of formats": "name\tloss\n5s\t8n\n" + lines("a\t{}"),
+    "comments below": CLEAN + "# rows, columns: 200, 2\n",
+    "aligned": FRAME.assign(name="a").to_string(index=False),
+    "aligned with decimal commas": "site  loss\n" + continental(lines("north {:>10}")),
+    "aligned under a comment": "# site loss\n# - eur\n" + lines("north {:>10}"),
+    "aligned with blanks": " site      loss code\n"
+    + lines("north{:>10}    E", X[:150])
+    + lines("     {:>10}    E", X[150:]),
+    "R's table": '"name" "loss"\n' + "".join(f'"{i}" "a b" {x}\n' for i, x in enumerate(X, 1)),
+    "a delimiter at the end of each row": "name,loss\n" + lines("a,{},"),
+    "a header that starts with a digit": "host,95th pct\n" + lines("a,{}"),
+    "a header like a duration": "5m\n" + lines("{}"),
+    "a title that starts with a year": "2024 claims\nloss\n" + lines("{}"),
 }
 
 
@@ -69,8 +105,96 @@ def test_text(read, kind):
     assert read(TEXTS[kind]) == X.tolist()
 
 
-def test_gzip(read):
-    assert read(gzip.compress(CLEAN.encode()), "data.csv.gz") == X.tolist()
+def zipped(**members):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name.replace("_", "."), content)
+    return buffer.getvalue()
+
+
+PACKERS = {
+    "gz": gzip.compress,
+    "bz2": bz2.compress,
+    "xz": lzma.compress,
+    "zst": lambda data: pa.compress(data, "zstd", asbytes=True),
+    "zip": lambda data: zipped(data_csv=data),
+}
+
+
+@pytest.mark.parametrize("suffix", PACKERS)
+def test_compressed_files(read, suffix):
+    packed = PACKERS[suffix](CLEAN.encode())
+    assert read(packed, f"data.csv.{suffix}") == X.tolist()
+    with pytest.raises(ValueError, match=f"not text, but a .{suffix}"):
+        read(packed, "data.csv")
+    with pytest.raises(ValueError, match="cut short"):
+        read(packed[:-40], f"data.csv.{suffix}")
+
+
+def test_json_with_nested_and_changing_fields(read):
+    text = lines('{{"msg": "a", "http": {{"ms": {}}}}}') + '{"msg": {"b": 1}}\n'
+    assert read(text, "log.jsonl", "http.ms") == X.tolist()
+    assert read(gzip.compress(FRAME.to_json(orient="records").encode()), "a.json.gz") == X.tolist()
+
+
+def test_units_of_time_are_converted_and_brackets_are_losses(read):
+    assert read("t\n" + "12.5ms\n" * 9 + "1.5s\n250µs\n")[-2:] == [1500, 0.25]
+    assert read('a,b\nx,"$1,200.50"\nx,"($1,200.50)"\n') == [1200.5, -1200.5]
+
+
+def test_repeated_names_are_told_apart(read, tmp_path):
+    columns = pd.MultiIndex.from_product(
+        [["open", "high", "low"], ["A", "B"]], names=["field", "ticker"]
+    )
+    frame = pd.DataFrame(
+        np.outer(X, range(6)), pd.date_range("2020", periods=200, name="Date"), columns
+    )
+    assert read(frame.to_csv(), column="open (B)") == X.tolist()
+    with pytest.raises(ValueError, match=r"'open \(A\)', 'open \(B\)'"):
+        read(None, column="open")
+    pa.parquet.write_table(pa.table([2 * X, X, X], ["x", "y", "x"]), tmp_path / "twins.parquet")
+    assert read(None, "twins.parquet", "x (column 3)") == X.tolist()
+
+
+def test_partitions_and_arrows_other_types(read, tmp_path):
+    text = pa.array(X.astype(str))
+    table = pa.table({"coded": text.dictionary_encode(), "view": text.cast(pa.string_view())})
+    table = table.append_column("nested", pa.array([{"x": x} for x in X]))
+    for part in range(20):
+        (folder := tmp_path / "parts" / f"day={part}").mkdir(parents=True)
+        pa.parquet.write_table(table.slice(10 * part, 10), folder / "a.parquet")
+    for column in "coded", "view", "nested.x", None:
+        assert read(None, "parts", column) == X.tolist()
+    assert read(None, "parts", where=[("day", "3"), ("day", "4.0")]) == X[30:50].tolist()
+
+
+def test_a_code_in_single_precision(read, tmp_path):
+    pd.DataFrame({"x": np.float32([1, -999.9, 2])}).to_parquet(tmp_path / "a.parquet")
+    assert read(None, "a.parquet", missing=["-999.9"]) == [1, 2]
+
+
+def workbook(path, last):
+    book = openpyxl.Workbook()
+    for row in ["group", "x"], ["a", 1.5], [None, None], [None, 2.5], ["b", last]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A4")
+    book.save(path)
+
+
+@pytest.mark.parametrize(("cell", "shown"), [("#DIV/0!", "#DIV/0!"), ("=B2*2", "#UNCALCULATED!")])
+def test_a_workbooks_broken_cells_are_named(read, tmp_path, cell, shown):
+    workbook(tmp_path / "a.xlsx", cell)
+    with pytest.raises(ValueError, match=f"cell B5, '{shown}'"):
+        read(None, "a.xlsx")
+    assert read(None, "a.xlsx", where=[("group", "a")]) == [1.5, 2.5]
+
+
+def test_a_workbooks_durations_are_seconds(read, tmp_path):
+    book = openpyxl.Workbook()
+    for cell in "took", timedelta(seconds=1.5), timedelta(hours=30):
+        book.active.append([cell])
+    book.save(tmp_path / "a.xlsx")
+    assert read(None, "a.xlsx") == [1.5, 108_000]
 
 
 @pytest.mark.parametrize(
@@ -107,10 +231,10 @@ WHOLE = np.arange(1001, 1100)
         ("a;n\n" + lines("x;{:,}", WHOLE), "--decimal", {"decimal": ","}, WHOLE / 1000),
         ("a;n\n" + continental(lines("x;{:,}", WHOLE)), "--decimal", {"decimal": ","}, WHOLE),
         (continental(lines("{}")), "--decimal", {"decimal": ","}, X),
-        (CLEAN.replace("claim", "dégât").encode("cp1252"), "--encoding", {"encoding": "cp1252"}, X),
-        (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}, X),
+        (CLEAN.encode("utf-16-le"), "--encoding", {"encoding": "utf-16-le"}, X),
+        (CLEAN + "x,MM\n", "--missing MM", {"missing": ["MM"]}, X),
     ],
-    ids=["thousands", "decimals", "points", "commas", "cp1252", "utf-16"],
+    ids=["thousands", "decimals", "points", "commas", "no mark", "a word"],
 )
 def test_an_ambiguous_file_names_the_option_that_reads_it(read, content, option, remedy, values):
     with pytest.raises(ValueError, match=option):
@@ -144,7 +268,42 @@ def test_a_numeric_header_can_be_declared(read):
         (FRAME.assign(age=1).to_csv(index=False), "data.csv", "--column, from 'loss', 'age'"),
         (FRAME[["name"]].to_csv(index=False), "data.csv", "no column of numbers"),
         ("", "data.csv", "no data"),
-        (gzip.compress(CLEAN.encode())[:-40], "data.csv.gz", "Truncated"),
+        ("name,loss\n", "data.csv", "no rows of data"),
+        (CLEAN + f"total,{X.sum():.2f}\nmean,{X.mean():.2f}\n", "data.csv", "row 201.*totals"),
+        (f"name,loss\nall,{X.sum():.2f}\n" + lines("a,{}"), "data.csv", "row 1,.*totals"),
+        (
+            f"loss\n{lines('{}', X[:50])}{X[:50].sum():.2f}\n{lines('{}')}",
+            "data.csv",
+            "row 51.*totals",
+        ),
+        (
+            "loss,note\n" + lines("{},p") + '1,"a\n' + lines("{},p"),
+            "data.csv",
+            "line 202 is not closed",
+        ),
+        (
+            "loss,note\n" + (lines("{},p") + '1,"a\n') * 2 + lines("{},p"),
+            "data.csv",
+            "line 202 is not",
+        ),
+        (CLEAN.replace("claim 9,", '"claim 9,'), "data.csv", "quote on line 11"),
+        (
+            "id,t\n" + "".join(f"{i},{i}x{i}\n" for i in range(50)),
+            "data.csv",
+            "other than row numbers",
+        ),
+        ("t\n" + lines("{}ms") + "3kg\n", "data.csv", "'3kg'.*which are in ms"),
+        ("t\n" + lines("{}ms") + "3\n", "data.csv", "'3'.*which are in ms"),
+        ("t\n" + lines("${}") + "€3\n", "data.csv", "'€3'.*which are in"),
+        ("a b\n" + lines("x {}") + "12\n", "data.txt", "line 202.*1 cell"),
+        (lines('{{"x": {}}}') + '{"x": 1\n', "data.jsonl", "line 201 is not JSON"),
+        (zipped(a_csv=CLEAN, b_csv=CLEAN), "data.zip", "2 files"),
+        (CLEAN + "x" * 1_100_000 + ",1\n", "data.csv", "line 202 is too long.*1,000,000"),
+        (
+            ",".join("1" * 100_000) + "\n" + ",".join("2.5" for _ in range(100_000)),
+            "data.csv",
+            "limit is 20,000",
+        ),
         (CLEAN, "data.parquet", "Parquet"),
         (CLEAN, "data.xlsx", "workbook"),
         (CLEAN, "data.npy", "magic"),
@@ -161,6 +320,8 @@ def test_a_late_change_of_type_is_read_or_refused(read):
     assert read(many + "2.5\n")[-2:] == [7, 2.5]
     with pytest.raises(ValueError, match="row 2,500,001"):
         read(many + "oops\n")
+    with pytest.raises(ValueError, match="quote on line 700,002"):
+        read("n,note\n" + "7,aaaaaaa\n" * 700_000 + '7,"a\n' + "7,aaaaaaa\n" * 1_200_000)
 
 
 def test_pickles_are_not_loaded(read, tmp_path):

@@ -155,3 +155,44 @@ def test_codes_and_bounds(fitted, run):
         "outside bounds"
         in run("tailstats", "fit", "data.csv", "--column", "web", "--bounds", 0, 5)[2]
     )
+
+
+def test_columns_and_rows_that_are_passed_over_are_named(fitted):
+    found = fitted("data.csv", "--all-columns", "--where", "host=a")
+    assert found["fits"]["web"]["xi"] == tailstats.fit(FRAME.web[::2]).xi
+    assert found["file_notes"] == ["--where keeps 1,500 of 3,000 rows."]
+    assert "not from 'host'" in fitted("data.csv", "--all-columns")["file_notes"][0]
+
+
+def test_running_totals(fitted, run, tmp_path):
+    values, counts = np.unique(FRAME.web.round(), return_counts=True)
+    table = pd.DataFrame({"Value": values, "Percentile": 0.5, "TotalCount": counts.cumsum()})
+    table[["Value", "TotalCount"]].to_csv("totals.csv", index=False)
+    (tmp_path / "a.hgrm").write_text(table.to_string(index=False) + "\n#[Max = 1]\n")
+    options, expected = (
+        ["totals.csv", "--weights", "TotalCount"],
+        tailstats.fit(values, weights=counts),
+    )
+    errors = run("tailstats", "fit", *options)[2]
+    assert "--cumulative if they are, and --no-cumulative" in errors
+    assert fitted(*options, "--cumulative")["xi"] == fitted("a.hgrm")["xi"] == expected.xi
+    assert fitted(*options, "--no-cumulative")["n"] == counts.cumsum().sum()
+    (tmp_path / "le.csv").write_text(
+        "le,n\n0.1,5200\n0.25,8900\n0.5,9750\n1,9950\n2.5,9995\n+Inf,10000\n"
+    )
+    buckets = fitted("le.csv", "--weights", "n", "--cumulative", "--exceeds", 0.5)
+    assert buckets["answers"][0]["value"] == pytest.approx(0.025, rel=0.01)
+
+
+def test_a_code_is_not_looked_for_in_the_counts(fitted):
+    FRAME.assign(n=99).to_csv("counted.csv", index=False)
+    assert (
+        fitted("counted.csv", "--column", "web", "--weights", "n", "--missing", 99)["n"] == 297_000
+    )
+
+
+def test_files_in_different_units_are_not_mixed(run):
+    for unit in "ms", "s":
+        (FRAME.web.astype(str) + unit).to_csv(f"{unit}.csv", index=False)
+    assert "is in s, after ms" in run("tailstats", "fit", "ms.csv", "s.csv")[2]
+    assert "different units" in run("tailstats", "compare", "ms.csv", "s.csv")[2]

@@ -1,6 +1,7 @@
 """Histograms, sampling weights, codes, bounds and the ends of scales."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -149,3 +150,17 @@ def test_no_answer_passes_a_bound(sign, tail):
     assert fit.expected_maximum(10**9).high <= 1e6 * (1 + 1e-9)
     assert fit.survival(1e6) == (0, 0, 0)
     assert fit.xi == pytest.approx(tailstats.fit(x, tail=tail).xi, rel=0.01)
+
+
+def test_masks_and_durations_mean_the_same_everywhere():
+    x = 1 + np.random.default_rng(0).pareto(2, 500)
+    masked = np.ma.masked_equal(np.append(x, 1e20), 1e20)
+    assert tailstats.hill(masked, 50) == tailstats.hill(x, 50)
+    assert tailstats.laws.Empirical(masked).atoms.max() == x.max()
+    durations = (x * 1e9).astype("m8[ns]")
+    fit = tailstats.fit(durations)
+    assert tailstats.fit(list(pd.to_timedelta(durations))).xi == pytest.approx(fit.xi, rel=1e-4)
+    for minute in np.timedelta64(1, "m"), pd.Timedelta(minutes=1):
+        assert (fit.survival(minute), fit.layer(1, minute)) == (fit.survival(60), fit.layer(1, 60))
+    with pytest.raises(ValueError, match="real numbers"):
+        fit.survival(np.datetime64("2020"))

@@ -68,3 +68,38 @@ def test_mixture():
     assert tailstats.expected_maximum(law, 1) == pytest.approx(3)
     with pytest.raises(ValueError, match="one number for each"):
         Mixture([stats.uniform()], [1, 2])
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        stats.hypergeom(50, 20, 10),
+        stats.logser(0.9),
+        stats.zipf(3.5),
+        stats.dlaplace(0.5),
+        stats.poisson(4, 0.5),
+    ],
+    ids=lambda law: law.dist.name,
+)
+def test_discrete_laws_against_a_sum_over_their_masses(law):
+    atoms = law.median() + np.arange(-100, 30_000)
+    direct = atoms @ np.diff(np.cumsum(law.pmf(atoms)) ** 20, prepend=0)
+    assert tailstats.expected_maximum(law, [1, 20]) == pytest.approx(
+        [law.mean(), direct], rel=1e-3, abs=1e-9
+    )
+
+
+def test_laws_whose_sf_is_one_less_the_cdf():
+    mielke, dagum = stats.mielke(3, 2), 1.5  # the maximum of n draws has n times the first shape
+    exact = 100 * dagum * special.beta(100 * dagum + 0.5, 0.5)
+    assert tailstats.expected_maximum(mielke, 100) == pytest.approx(exact, rel=1e-4)
+    assert tailstats.expected_maximum(stats.skewcauchy(0.5), 10) == np.inf
+    assert tailstats.expected_maximum(stats.zipf(1.8), 10) == np.inf
+    with pytest.raises(ValueError, match="loses its precision"):
+        tailstats.expected_maximum(mielke, 1e12)
+
+
+def test_scipys_new_kind_of_law():
+    new, old = stats.Normal(mu=3, sigma=2), stats.norm(3, 2)
+    assert tailstats.expected_maximum(new, 50) == pytest.approx(tailstats.expected_maximum(old, 50))
+    assert tailstats.laws.ZeroInflated(new, 0.5).rvs(9000, 0).mean() == pytest.approx(1.5, abs=0.1)

@@ -1,3 +1,4 @@
+import copy
 import io
 import pickle
 from functools import reduce
@@ -144,3 +145,21 @@ def test_other_archives_are_refused(arrays, cause):
     np.savez(buffer := io.BytesIO(), **arrays)
     with pytest.raises(ValueError, match=cause):
         TailSketch.from_bytes(buffer.getvalue())
+
+
+def test_a_copy_is_its_own():
+    sketch = TailSketch()
+    sketch.update(np.float32(1))
+    copy.copy(sketch).update(np.int64(2))
+    assert sketch.n == 1
+
+
+@pytest.mark.parametrize("power", [1, 40])
+def test_large_chunks_are_binned_as_small_ones_are(power):
+    rng = np.random.default_rng(0)
+    x = rng.standard_t(2, 700_000) * rng.lognormal(0, power, 700_000) * (rng.random(700_000) < 0.9)
+    whole, pieces = TailSketch(), TailSketch()
+    whole.update(x)
+    for piece in np.split(x, 14):
+        pieces.update(piece)
+    assert np.array_equal(whole._contents.tally.rows, pieces._contents.tally.rows)

@@ -8,7 +8,7 @@ from tailstats import TextTable
 from tailstats.workers import Workers
 
 HORIZON, RUNS = 10_000, 200
-NAMES = "AdaptiveHunter ExtremeHunter ExtremeETC QoMaxSDA MaxMedian ThresholdAscent UCB"
+NAMES = "AdaptiveHunter ExtremeHunter ExtremeETC QoMaxSDA MaxMedian ThresholdAscent UCB MaxUCB"
 POLICIES = {name: getattr(extreme_bandits, name) for name in [*NAMES.split(), "EvenAllocation"]}
 # Losses on the first seven problems, over 60 runs of the code of Baudry, Russac and Kaufmann (2022)
 PUBLIC_RUNS = 60
@@ -41,8 +41,8 @@ def main():
     results = {problem: run(POLICIES, problem, HORIZON, RUNS) for problem in problems.NAMES}
     rows = [[p, *(cell(r.relative_regret(n)) for n in POLICIES)] for p, r in results.items()]
     print(TextTable(["regret %", *POLICIES], rows), end="\n\n")
-    rows = [[p, *(cell(r[n].measures["loss"]) for n in POLICIES)] for p, r in results.items()]
-    print(TextTable(["loss %", *POLICIES], rows), end="\n\n")
+    rows = [[p, *(f"{r.scaled_regret(n).value:.2f}" for n in POLICIES)] for p, r in results.items()]
+    print(TextTable(["scaled regret", *POLICIES], rows), end="\n\n")
     header = "policy", "problem", "loss %", "public", "standard errors apart"
     print(TextTable(header, list(beside_public(results))), end="\n\n", flush=True)
 

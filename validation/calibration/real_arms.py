@@ -1,6 +1,6 @@
 """Policies on tables of real arms, and AdaptiveHunter's constants with each kind left out.
 
-Usage: python validation/calibration/real_arms.py FOLDER [policies | calibrate]
+Usage: python validation/calibration/real_arms.py FOLDER [policies | seconds | calibrate]
 
 FOLDER has search/ with tables to draw from, seconds/ with what each of their cells cost, and watch/
 with tables in time order. A table's kind is the first word of its name. A run's miss is
@@ -55,10 +55,26 @@ def score(policy, settings, path, steps):
     return ours / turns
 
 
+class EqualTime(extreme_bandits.Policy):
+    def choose(self):
+        return self.best_of(self.active, [-arm.spent for arm in self.active]), 1
+
+
+def best_within(budget, streams, policy):
+    """A pull that ends after the budget does not count."""
+    pairs, best = [zip(*stream, strict=True) for stream in streams], -np.inf
+    while True:
+        reward, cost = next(pairs[arm := policy.ask()])
+        if (budget := budget - cost) < 0:
+            return best
+        policy.tell(arm, reward, cost=cost)
+        best = max(best, reward)
+
+
 def score_by_seconds(path, pulls):
     """The budget buys this many pulls in turn. On offer is what any one arm could show."""
     rewards, seconds = (
-        pd.read_csv(path.parents[1] / f / path.name).to_numpy() for f in ("search", "seconds")
+        pd.read_csv(path.parents[1] / f / path.name).to_numpy(float) for f in ("search", "seconds")
     )
     rng, count, budget = np.random.default_rng(SEED), rewards.shape[1], pulls * np.nanmean(seconds)
     misses = np.zeros(2)
@@ -70,16 +86,9 @@ def score_by_seconds(path, pulls):
             )
             streams.append((values[rows], costs[rows]))
         offered = np.concatenate([v[c.cumsum() <= budget] for v, c in streams])
-        even = max(v[c.cumsum() <= budget / count].max(initial=-np.inf) for v, c in streams)
-        policy, best, left = extreme_bandits.AdaptiveHunter(count, pulls, rng=run), -np.inf, budget
-        pairs = [zip(*stream, strict=True) for stream in streams]
-        while True:
-            reward, cost = next(pairs[arm := policy.ask()])
-            if (left := left - cost) < 0:
-                break
-            policy.tell(arm, reward, cost=cost)
-            best = max(best, reward)
-        misses += np.log1p([np.sum(offered > best), np.sum(offered > even)])
+        policies = extreme_bandits.AdaptiveHunter, EqualTime
+        bests = [best_within(budget, streams, make(count, pulls, rng=run)) for make in policies]
+        misses += np.log1p([np.sum(offered > best) for best in bests])
     return misses[0] / misses[1]
 
 
@@ -101,6 +110,9 @@ def by_job(found):
 
 def policies(folder):
     print(by_job(scores(folder, {name: (name, {}) for name in POLICIES})))
+
+
+def seconds(folder):
     for pulls in 50, 200:
         tasks = [(path, pulls) for path in sorted(folder.glob("seconds/*.csv"))]
         found = np.round(Workers(-1).map(score_by_seconds, tasks), 2)
@@ -121,4 +133,5 @@ def calibrate(folder):
 
 
 if __name__ == "__main__":
-    {"policies": policies, "calibrate": calibrate}[[*sys.argv, "policies"][2]](Path(sys.argv[1]))
+    jobs = {job.__name__: job for job in (policies, seconds, calibrate)}
+    jobs[[*sys.argv, "policies"][2]](Path(sys.argv[1]))

@@ -1,11 +1,13 @@
 """Checks of what users pass to a policy, with errors that name the cause."""
 
+from datetime import timedelta
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from extreme_bandits._core.arm import Name
+from tailstats import as_floats
 
 LARGEST_REWARD = 1e300
 LARGEST_COST = 1e100
@@ -20,17 +22,21 @@ def whole_number(name: str, value: Any, minimum: int = 1, maximum: float = 1e15)
     return int(value)
 
 
+def _in_seconds(value: Any) -> Any:
+    return float(as_floats(value)) if isinstance(value, timedelta | np.timedelta64) else value
+
+
 def checked_cost(cost: Any) -> float:
-    if hasattr(cost, "total_seconds") or isinstance(cost, np.timedelta64):
-        cost = np.timedelta64(cost) / np.timedelta64(1, "s")
+    cost = _in_seconds(cost)
     if isinstance(cost, bool) or not (isinstance(cost, Real) and 0 <= float(cost) <= LARGEST_COST):
         raise ValueError(f"cost must be a number from 0 to {LARGEST_COST:g}, not {cost!r}")
     return float(cost)
 
 
 def checked_reward(arm: Name, reward: Any) -> float:
+    reward = np.nan if reward is np.ma.masked else _in_seconds(reward)
     if (
-        isinstance(reward, str | bytes | complex)
+        isinstance(reward, str | bytes | complex | np.datetime64)
         or np.ndim(reward)
         or not hasattr(reward, "__float__")
     ):

@@ -201,12 +201,9 @@ class Policy(ABC):
         record, given = self._find(arm), np.asarray(rewards)
         if given.ndim != 1:
             raise ValueError(f"rewards must be one-dimensional, not of shape {given.shape}")
-        if np.ma.is_masked(rewards):
-            raise ValueError(
-                f"the rewards for arm {arm!r} have masked entries; compress them first"
-            )
+        given = given[~np.ma.getmaskarray(rewards)] if np.ma.isMaskedArray(rewards) else given
         if given.dtype.kind not in "biuf" or not (np.abs(given * 1.0) <= LARGEST_REWARD).all():
-            given = np.array([checked_reward(arm, reward) for reward in given.tolist()])
+            given = np.array([checked_reward(arm, reward) for reward in given])
         values: Floats = given.astype(float)
         if type(self).observe is not Policy.observe:
             for reward in values.tolist():

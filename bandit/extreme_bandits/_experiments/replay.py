@@ -18,21 +18,34 @@ from extreme_bandits._experiments.play import (
 )
 from extreme_bandits._experiments.results import Replay
 from extreme_bandits.policies.even import EvenAllocation
+from tailstats import as_floats
+from tailstats.dates import holds_dates, read_times
 from tailstats.workers import Workers
 
 _WINDOWS_PER_TASK = 5
 
 
+def _time_order(sources: Any, columns: dict[Name, Any]) -> Any:
+    """Take out any columns of dates. The first is the clock, or else a dated index is."""
+    clocks = [columns.pop(name) for name in list(columns) if holds_dates(columns[name])]
+    clock = next(filter(holds_dates, [*clocks, getattr(sources, "index", None)]), None)
+    if clock is None:
+        return slice(None)
+    if np.isnan(seconds := read_times("the clock", clock)).any():
+        raise ValueError("the column of times has gaps")
+    if any(len(one) != seconds.size for one in columns.values()):
+        raise ValueError("with a column of times, every source must be as long as it is")
+    return np.argsort(seconds, kind="stable")
+
+
 def _table(sources: Any) -> tuple[list[Name], Floats]:
     if not hasattr(sources, "keys") and not hasattr(sources, "columns"):
         raise TypeError("sources must be a dict or a data frame, with one series an arm")
-    names = list(getattr(sources, "columns", sources))
-    series = []
+    columns = {name: sources[name] for name in getattr(sources, "columns", sources)}
+    order = _time_order(sources, columns)
+    names, series = list(columns), []
     for name in names:
-        try:
-            series.append(np.asarray(sources[name], dtype=float))
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"source {name!r} must hold numbers: {error}") from error
+        series.append(as_floats(columns[name], f"source {name!r}")[order])
         if series[-1].ndim != 1 or np.isinf(series[-1]).any() or np.isnan(series[-1]).all():
             raise ValueError(f"source {name!r} must be one series with values, and none infinite")
     if len(names) < 2:
@@ -83,7 +96,8 @@ def replay(
     ----------
     policies : class, or list or dict of them
     sources : dict or data frame
-        One series an arm, in time order and starting together. Their lengths may differ.
+        One series an arm, in time order and starting together. Their lengths may differ. A column
+        or index of dates is the clock.
     horizon : int, optional
         The length of a window. By default, half the recording, up to 10,000.
     windows : int

@@ -142,7 +142,7 @@ def simulate(
     named, runs = by_name(policies), whole_number("runs", runs, 2, 10**7)
     times = checkpoints(whole_number("horizon", horizon, maximum=LONGEST_HORIZON))
     by_arm = dict(arms) if isinstance(arms, Mapping) else dict(enumerate(arms))
-    names, laws = list(by_arm), list(by_arm.values())
+    names, laws = list(by_arm), list(map(tailstats.laws.as_law, by_arm.values()))
     if not laws or not all(hasattr(law, "sf") and hasattr(law, "rvs") for law in laws):
         raise TypeError(
             "arms must be one or more laws with sf and rvs; for recorded data use replay"

@@ -18,6 +18,7 @@ from extreme_bandits._core.arm import Name
 from extreme_bandits._core.checks import LARGEST_REWARD
 from extreme_bandits._search.result import Call
 from extreme_bandits._search.seeds import reseed_this_process
+from tailstats import as_floats
 from tailstats.workers import shielded_from_ctrl_c
 
 _THREAD_LIMITS = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
@@ -32,7 +33,7 @@ class Job(NamedTuple):
     def call(self, name: Name) -> tuple[Call, Any]:
         start = time.perf_counter()
         try:
-            value = float(self.key(returned := self.callables[name]()))
+            value = float(as_floats(self.key(returned := self.callables[name]()), "the value"))
             if not abs(value) <= LARGEST_REWARD:
                 raise ValueError(f"it gave {value}")
         except Exception as error:

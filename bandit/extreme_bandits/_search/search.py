@@ -21,6 +21,7 @@ from extreme_bandits._search.places import Pending, Place, opened
 from extreme_bandits._search.result import Call, CallFailedWarning, SearchResult
 from extreme_bandits._search.seeds import reseed_within
 from extreme_bandits.policies.adaptive_hunter import AdaptiveHunter
+from tailstats import as_floats
 
 _GUESSED_CALLS = 1000  # the horizon of a timed search, until calls have been timed
 _FUTILE_CALLS = (50, 20)  # in all, and for each callable
@@ -101,6 +102,10 @@ class _Search:
             bar.update(min(share, 1) - bar.n)
 
 
+def _itself(returned: Any) -> Any:
+    return returned
+
+
 def _duration(name: str, value: Any) -> float:
     try:
         if seconds := checked_cost(value):
@@ -120,7 +125,7 @@ def search(
     checkpoint: str | PathLike[str] | None = None,
     *,
     minimize: bool = False,
-    key: Callable[[Any], float] = float,
+    key: Callable[[Any], Any] | None = None,
     policy: Factory = AdaptiveHunter,
     progress: bool | None = None,
     rng: Seed = None,
@@ -174,11 +179,11 @@ def search(
         raise TypeError("callables must hold functions of no arguments")
     if budget is None and seconds is None:
         raise ValueError("give a budget of calls, of seconds, or both")
-    job, generator = Job(named, key, -1 if minimize else 1), np.random.default_rng(rng)
+    job, generator = Job(named, key or _itself, -1 if minimize else 1), np.random.default_rng(rng)
     limits = _Limits(
         math.inf if budget is None else whole_number("budget", budget),
         math.inf if seconds is None else _duration("seconds", seconds),
-        math.inf if target is None else job.sign * float(target),
+        math.inf if target is None else job.sign * float(as_floats(target, "target")),
     )
     chooser = policy(list(named), int(budget or _GUESSED_CALLS), rng=generator)
     seed, layout = int(generator.integers(2**63)), "{l_bar}{bar}| {elapsed}<{remaining}"

@@ -1,7 +1,7 @@
 """Two fits of a generalised Pareto law, which allow xi of either sign."""
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from tailstats._base.types import Floats
 from tailstats._models.classical.method import Exceedances, ThresholdFit, ThresholdMethod
@@ -67,7 +67,7 @@ class LikelihoodMethod(ThresholdMethod):
         grid = np.sinh(np.linspace(np.arcsinh(-25), np.arcsinh(min(reach, 690)), 16))
         best = int(np.argmin([profile(tau)[0] for tau in grid]))
         bounds = grid[max(best - 1, 0)], grid[min(best + 1, grid.size - 1)]
-        tau = optimize.minimize_scalar(lambda tau: profile(tau)[0], bounds=bounds).x
+        tau = scipy.optimize.minimize_scalar(lambda tau: profile(tau)[0], bounds=bounds).x
         _, xi, scale = profile(tau)
         if censored.size and xi > -0.5:
             # The closed form does not hold under censoring, so use the observed information.

@@ -7,20 +7,29 @@ import numpy as np
 from tailstats._base.durations import YEAR
 from tailstats._base.types import Floats
 
+__all__ = ["holds_dates", "read_times"]
+
 _YEARS = (1000, 2999)
 _PACKED_DATES = (1000_01_01, 2999_12_31)
 _DAY_AND_MONTH = r"^(\d\d?)[./-](\d\d?)[./-]\d"
 _UNIX_SECONDS = (1e8, 1e10)  # 1973 to 2286
 
 
+def holds_dates(data: Any) -> bool:
+    """Whether a column's type is that of dates or times. Text is not."""
+    if data is None or callable(data) or np.ndim(data) != 1:
+        return False
+    values = np.asarray(data)
+    if values.dtype.kind != "O":
+        return values.dtype.kind == "M"
+    return any(hasattr(value, "strftime") and hasattr(value, "year") for value in values[:100])
+
+
 def dates_of(x: Any) -> Any:
-    """The index of a pandas column, if it holds times."""
+    """The index of a pandas column, if it holds dates or durations."""
     index = getattr(x, "index", None)
-    dated = getattr(index, "inferred_type", "") in (
-        *("datetime64", "datetime", "date"),
-        *("period", "timedelta64"),
-    )
-    return index if dated else None
+    kind = getattr(getattr(index, "dtype", None), "kind", "i")
+    return index if kind in "mM" or (kind == "O" and holds_dates(index[:100])) else None  # type: ignore[index]
 
 
 def _from_numbers(name: str, numbers: Floats, are_years: bool) -> Floats:
@@ -69,7 +78,10 @@ def _from_text(name: str, texts: Any, day_first: bool | None) -> Any:
 def read_times(
     name: str, data: Any, day_first: bool | None = None, parse_numbers: bool = True
 ) -> Floats:
-    """Take dates, their text, calendar years, Unix times or durations. Gaps become NaN."""
+    """Return seconds since 1970 for dates, their text, calendar years, Unix times or durations.
+
+    Gaps become NaN. `name` is for errors, and `day_first` settles dates such as 1/2/2020.
+    """
     import pandas as pd
 
     if np.ndim(data) != 1:

@@ -1,0 +1,60 @@
+"""The one door through which values enter, so that they mean the same in every function."""
+
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+
+from tailstats._base.types import Floats
+
+_SECOND = np.timedelta64(1, "s")
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, np.datetime64):  # float() would count its ticks
+        raise TypeError(f"{value} is a date")
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    return value / _SECOND if isinstance(value, np.timedelta64) else value
+
+
+def as_floats(data: Any, name: str = "x", kinds: str = "biufO") -> Floats:
+    """Copy numbers into floats, with durations as seconds and NaN for what is missing or masked.
+
+    Dates and text are refused. `name` is for errors, and `kinds` lists the numpy kinds allowed.
+
+    Examples
+    --------
+    >>> as_floats([timedelta(minutes=1), None, 2]).tolist()
+    [60.0, nan, 2.0]
+    """
+    array = np.asarray(data)
+    if array.dtype.kind == "m":
+        array = np.asarray(array / _SECOND)
+    if array.dtype.kind not in kinds:
+        raise ValueError(f"{name} must hold real numbers, not values of type {array.dtype}")
+    try:
+        if array.dtype.kind == "O":
+            if hasattr(data, "isna"):  # pandas' NA is not a float
+                array = np.where(np.reshape(np.asarray(data.isna()), array.shape), np.nan, array)
+            array = np.reshape(np.array(list(map(_number, array.flat)), object), array.shape)
+        values = array.astype(float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} must hold real numbers: {error}") from error
+    if np.ma.isMaskedArray(data):
+        values[np.ma.getmaskarray(data)] = np.nan
+    return values
+
+
+def column(name: str, data: Any, kinds: str = "iufO") -> Floats:
+    values = as_floats(data, name, kinds)
+    if values.ndim == 2 and values.shape[1] == 1:
+        return values[:, 0]
+    if values.ndim != 1:
+        raise ValueError(f"{name} must be one column of numbers, not of shape {values.shape}")
+    return values
+
+
+def unmasked(data: Any) -> Any:
+    """Masked values are left out, by every function."""
+    return data.compressed() if np.ma.isMaskedArray(data) and data.ndim == 1 else data

@@ -1,0 +1,108 @@
+"""Which columns the command reads, and one sample of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from tailstats._base.types import Floats
+from tailstats._fitting.fit import fit, fit_histogram
+from tailstats._fitting.maxima import fit_maxima
+from tailstats._fitting.sketch import TailSketch
+from tailstats._report.result import TailFit
+from tailstats._sample.observations import Tail
+from tailstats.dates import read_times
+from tailstats.files import Table
+
+_HDR_HISTOGRAM = ["Value", "Percentile", "TotalCount"]
+_FEWEST_RISING = 6
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The columns that play each part. No `columns` means the only numeric one, or `every` one."""
+
+    columns: Sequence[str]
+    every: bool
+    by: str | None
+    weights: str | None
+    cumulative: bool | None
+    censored: str | None
+    time: str | None
+    covariates: Sequence[str]
+    maxima: bool
+
+    @property
+    def needs_every_row(self) -> bool:
+        return bool(self.time or self.covariates or self.maxima or self.cumulative)
+
+    def settled(self, table: Table) -> "Selection":
+        """With the columns of values named."""
+        if table.names[:3] == _HDR_HISTOGRAM and {*self.columns} <= {"Value"} and not self.weights:
+            table.notes.append(
+                "It is read as an HdrHistogram, with running totals in 'TotalCount'."
+            )
+            return replace(self, columns=["Value"], weights="TotalCount", cumulative=True)
+        if self.cumulative and not self.weights:
+            raise ValueError("--cumulative is about the column of --weights, and none is given")
+        taken = self.by, self.weights, self.censored, self.time, *self.covariates
+        columns = list(dict.fromkeys(self.columns))
+        if self.every and not columns and (columns := [n for n in table.numeric if n not in taken]):
+            table.pass_over(columns, taken)
+        return replace(self, columns=columns or [table.only_numeric(taken)])
+
+
+def _counts(totals: Floats, cumulative: bool | None) -> Floats:
+    steps = np.diff(totals)
+    if cumulative and (steps < 0).any():
+        raise ValueError("with --cumulative the weights are running totals, and must not fall")
+    rising = steps.size >= _FEWEST_RISING and (steps >= 0).all() and steps.sum() > 0
+    if cumulative is None and rising:
+        raise ValueError(
+            "the weights only rise: are they running totals? Pass --cumulative if they are, and "
+            "--no-cumulative if each is the count of its own row"
+        )
+    return np.append(totals[:1], steps) if cumulative else totals
+
+
+@dataclass
+class Sample:
+    """One column of one group: chunks of its values and of their companions, or their sketch."""
+
+    tail: Tail
+    selection: Selection
+    day_first: bool | None
+    chunks: list[dict[Any, Any]] = field(default_factory=list)
+    sketch: TailSketch | None = None
+
+    def spill(self) -> None:
+        if self.sketch is None and "weights" in self.chunks[0]:
+            _counts(self.chunks[0]["weights"], self.selection.cumulative)
+        self.sketch = self.sketch or TailSketch(tail=self.tail, nan_policy="omit")
+        while self.chunks:
+            self.sketch.update(**self.chunks.pop(0))
+
+    def fit(self, options: dict[str, Any]) -> TailFit:
+        if self.sketch is not None:
+            return self.sketch.fit(**options)
+        selection = self.selection
+        whole: Any = {key: np.concatenate([c[key] for c in self.chunks]) for key in self.chunks[0]}
+        if selection.weights:
+            whole["weights"] = _counts(whole["weights"], selection.cumulative)
+        if selection.cumulative and whole["x"][-1] == np.inf and self.tail == "right":
+            edges = np.append(min(0, 2 * whole["x"][0]), whole["x"])  # upper ones, as in Prometheus
+            level, b = options["confidence_level"], options["b"]
+            return fit_histogram(edges, whole["weights"], confidence_level=level, b=b)
+        if selection.time:
+            seconds = read_times(f"column {selection.time!r}", whole["times"], self.day_first)
+            whole["times"] = (seconds * 1e6).astype("M8[us]")
+        if selection.covariates:
+            whole["covariates"] = {n: whole.pop(("covariate", n)) for n in selection.covariates}
+        if (
+            selection.time in selection.covariates
+            and whole["covariates"][selection.time].dtype == object
+        ):
+            whole["covariates"][selection.time] = whole["times"]
+        fitter = fit_maxima if selection.maxima else fit
+        return fitter(**whole, tail=self.tail, nan_policy="omit", **options)

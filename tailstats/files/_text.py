@@ -1,0 +1,235 @@
+"""Delimited text, and columns that are aligned with spaces."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from tailstats.files._bytes import COMPRESSIONS, HEAD_BYTES, encoding_of, opened_text, unpacked
+from tailstats.files._layout import Rows, find_layout, is_comment, usual_width
+from tailstats.files._numbers import evident_decimal, is_missing, is_number, unit_of
+from tailstats.files._source import HEAD_ROWS, LONGEST_CELL, Batches, Layout, Reading, Source
+
+_ONE_COLUMN = "\x1f"
+_ALIGNED = " "
+_BLOCK_BYTES = 2**22
+_LONGEST_LINE = 4 * LONGEST_CELL
+_TOO_LONG = f"a cell may have {LONGEST_CELL:,} characters, and a line {_LONGEST_LINE:,}"
+_WORD = re.compile(r'"([^"\n]*)"|(\S+)')
+
+
+def _lines(text: Any) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE + 1), ""), 1):
+        if len(line) > _LONGEST_LINE:
+            raise ValueError(f"line {number:,} is too long: {_TOO_LONG}")
+        yield line
+
+
+def _head(path: Path, encoding: str) -> list[str]:
+    lines: list[str] = []
+    with opened_text(path, encoding, "replace") as (text, _):
+        size = 0
+        for line in islice(_lines(text), HEAD_ROWS):
+            lines.append(line)
+            if (size := size + len(line)) > HEAD_BYTES and (
+                len(lines) > 20 or size > _LONGEST_LINE
+            ):
+                break
+    return lines
+
+
+def _split(lines: list[str], delimiter: str) -> Rows:
+    """Each line by itself, so that a stray quote spoils only its own."""
+    if delimiter == _ALIGNED:
+        lines = [re.sub(r"^#\s+", "#", line) for line in lines]
+        return [[quoted or bare for quoted, bare in _WORD.findall(line)] for line in lines]
+    return [next(csv.reader([line.rstrip("\r\n")], delimiter=delimiter), []) for line in lines]
+
+
+def _find_delimiter(lines: list[str], reading: Reading) -> str:
+    lines = [line.strip("\r\n") for line in lines if line.strip()]
+    splits = {delimiter: _split(lines, delimiter) for delimiter in "\t;|," + _ALIGNED + _ONE_COLUMN}
+    widths = {delimiter: usual_width(rows) for delimiter, rows in splits.items()}
+    best = max(share for _, share in widths.values())
+    numbers = [unit_of(line) is not None for line in lines]
+    whole_lines = all(numbers[len(lines) // 2 :][:150])
+
+    def lacks_a_header(delimiter: str) -> bool:
+        full = (row for row in splits[delimiter][:-1] if len(row) == widths[delimiter][0])
+        has_number = any(unit_of(cell) is not None for cell in next(full, ["0"]))
+        return has_number or widths[delimiter][1] < 0.9 * best
+
+    # A comma may be part of a number, unless it splits the header too.
+    for delimiter in [*"\t;|", *sorted("," + _ALIGNED, key=lacks_a_header)]:
+        width, share = widths[delimiter]
+        if width < 2 or share < best / 4:
+            continue
+        if delimiter not in ", " or not whole_lines:
+            return delimiter
+        # Lines such as 12,5 are either two columns or one number. A header tells which.
+        above = splits[delimiter][: numbers.index(True)]
+        if above and len(above[-1]) == width and (delimiter == "," or is_number(lines[-1])):
+            return delimiter
+        if not above and share == 1 and delimiter == "," and reading.decimal is None:
+            raise ValueError(
+                f"{lines[0]!r} could be one number or {width} columns; "
+                "pass --decimal comma or --decimal point for one, or --delimiter , for several"
+            )
+    return _ONE_COLUMN
+
+
+class _Text:
+    def __init__(self, path: Path, reading: Reading) -> None:
+        csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_LINE))
+        self._path, self._encoding = path, encoding_of(path, reading.encoding)
+        lines = _head(path, self._encoding)
+        table = lines[max((reading.header_row or 0) - 1, 0) :]
+        self.delimiter = reading.delimiter or _find_delimiter(table, reading)
+        rows, ends = _split(lines, self.delimiter), list(range(len(lines) + 1))
+        if self.delimiter != _ALIGNED and lines and lines[0].count('"') % 2:
+            reader, rows, ends = csv.reader(lines, delimiter=self.delimiter), [], [0]
+            for row in reader:  # a header cell with a line break
+                rows.append(row)
+                ends.append(reader.line_num)
+        self.layout: Layout = find_layout(rows, reading)
+        self._skip, self._comments = ends[self.layout.skip], 0
+        numeric = set(self.layout.numeric)
+        self._numeric = [i for i, name in enumerate(self.layout.names) if name in numeric]
+        some = rows[self.layout.skip :][:100]
+        self.decimal = evident_decimal(
+            [row[i] for row in some for i in self._numeric[:100] if i < len(row)]
+        )
+
+    def _swallows_rows(self, cells: list[str]) -> bool:
+        """Whether a record with line breaks is really several rows, joined by a stray quote."""
+        rows = [line.split(self.delimiter) for line in self.delimiter.join(cells).splitlines()]
+        whole = [row for row in rows if len(row) >= len(self.layout.names)]
+        numbers = ([row[i] for i in self._numeric if not is_missing(row[i])] for row in whole)
+        return sum(bool(one) and None not in map(unit_of, one) for one in numbers) > 1
+
+    def _is_no_row(self, line: str) -> bool:
+        self._comments += is_comment(line)
+        return is_comment(line) or not line.replace(self.delimiter, "").strip()
+
+    def _fault(self, otherwise: object) -> ValueError:
+        """Arrow gives no line numbers, so the file is read again to find the first bad line."""
+        with opened_text(self._path, self._encoding, "replace") as (text, _):
+            reader = csv.reader(islice(_lines(text), self._skip, None), delimiter=self.delimiter)
+            line, width = self._skip + 1, len(self.layout.names)
+            try:
+                for row in reader:
+                    if reader.line_num + self._skip > line and (
+                        self._swallows_rows(row) or len(row) != width
+                    ):
+                        break
+                    if max(map(len, row), default=0) > LONGEST_CELL:
+                        return ValueError(f"line {line:,} is too long: {_TOO_LONG}")
+                    if len(row) != width and not self._is_no_row(
+                        written := self.delimiter.join(row)
+                    ):
+                        return ValueError(
+                            f"line {line:,}, {written[:60]!r}, has {len(row)} cell(s), but the "
+                            f"others have {width}; correct it, or see --delimiter"
+                        )
+                    line = reader.line_num + self._skip + 1
+                else:
+                    return ValueError(otherwise)
+            except csv.Error:  # a cell that runs on past the limit
+                pass
+        return ValueError(f"a quote on line {line:,} is not closed, and swallows the rows after it")
+
+    def _check_cells(self, batch: pa.RecordBatch) -> None:
+        for column in batch.columns:
+            data = memoryview(column.buffers()[2] or b"").tobytes()
+            if b"\n" in data or b"\r" in data:
+                broken = pc.match_substring_regex(column, "[\r\n]")
+                for row in zip(*batch.filter(broken).to_pydict().values(), strict=True):
+                    if self._swallows_rows([cell.decode(errors="replace") for cell in row]):
+                        raise self._fault("a quote is not closed")
+            if len(data) > LONGEST_CELL and pc.max(pc.binary_length(column)).as_py() > LONGEST_CELL:
+                raise self._fault(_TOO_LONG)
+
+    def _delimited(self, names: list[str]) -> Batches:
+        every = self.layout.names
+        options = (
+            pa.csv.ReadOptions(
+                use_threads=False,
+                block_size=_BLOCK_BYTES,
+                skip_rows=self._skip,
+                column_names=every,
+                encoding=self._encoding,
+            ),
+            pa.csv.ParseOptions(
+                delimiter=self.delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=len(every) > 1,  # in one column, they are its empty cells
+                invalid_row_handler=lambda row: "skip" if self._is_no_row(row.text) else "error",
+            ),
+            # All columns are read, since a stray quote in any of them can swallow rows.
+            pa.csv.ConvertOptions(column_types=dict.fromkeys(every, pa.binary())),
+        )
+        with ExitStack() as stack:
+            if self._path.suffix.lower() in COMPRESSIONS:
+                stream, raw = stack.enter_context(unpacked(self._path))
+            else:
+                stream = raw = stack.enter_context(pa.OSFile(str(self._path)))
+            try:
+                for batch in pa.csv.open_csv(stream, *options):
+                    self._check_cells(batch)
+                    yield batch.select(names), raw.tell() / self._path.stat().st_size
+            except pa.ArrowInvalid as error:
+                raise self._fault(error) from error
+
+    def _by_position(self, line: str, model: str, number: int) -> list[str]:
+        """A short row has blanks, if its cells line up with those of a full one."""
+        spans = [word.span() for word in _WORD.finditer(model)]
+        cells, words = [""] * len(spans), list(_WORD.finditer(line))
+        for word in words if "  " in model else ():
+            for i, (start, end) in enumerate(spans):
+                if end == word.end() or start == word.start():
+                    cells[i] = word[0]
+        if not words or len(list(filter(None, cells))) != len(words):
+            raise ValueError(
+                f"line {number:,}, {line.strip()[:60]!r}, has {len(words)} cell(s), but the others "
+                f"have {len(self.layout.names)}; correct it, or see --delimiter"
+            )
+        return cells
+
+    def _aligned(self, names: list[str]) -> Batches:
+        places, model = [self.layout.names.index(name) for name in names], ""
+        with opened_text(self._path, self._encoding) as (text, raw):
+            numbered = islice(enumerate(_lines(text), 1), self._skip, None)
+            while some := list(islice(numbered, 2**16)):
+                rows = []
+                for number, line in some:
+                    cells = _split([line], _ALIGNED)[0] if '"' in line else line.split()
+                    if self._is_no_row(line):
+                        continue
+                    if len(cells) == len(self.layout.names):
+                        model = line
+                    else:
+                        cells = self._by_position(line, model, number)
+                    rows.append([cells[place] for place in places])
+                columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
+                if columns:
+                    yield pa.record_batch(columns, names), raw.tell() / self._path.stat().st_size
+
+    def batches(self, names: list[str]) -> Batches:
+        self._comments = 0
+        yield from (self._aligned if self.delimiter == _ALIGNED else self._delimited)(names)
+        if self._comments:
+            self.layout.notes.append(
+                f"{self._comments:,} comment line(s) in the table were skipped."
+            )
+
+
+def text_source(path: Path, reading: Reading) -> Source:
+    text = _Text(path, reading)
+    return Source(text.layout, text.batches, text.delimiter, text.decimal)

@@ -1,0 +1,138 @@
+"""Formats whose columns have types: Parquet, and numpy's .npy."""
+
+import re
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+
+from tailstats.files._layout import distinct_names
+from tailstats.files._source import BATCH_CELLS, Batches, Layout, Reading, Source, check_width
+
+_BUFFER_BYTES = 2**22
+
+
+def _is_numeric(kind: pa.DataType) -> bool:
+    tests = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_duration
+    return any(
+        test(getattr(kind, "value_type", kind) if pa.types.is_dictionary(kind) else kind)
+        for test in tests
+    )
+
+
+def _flattened(table: pa.Table) -> pa.Table:
+    while any(pa.types.is_struct(kind) for kind in table.schema.types):
+        table = table.flatten()
+    return table
+
+
+def _fields(fields: Iterable[pa.Field]) -> list[pa.Field]:
+    """Those of `_flattened`. An empty table would do, but making one loads pandas."""
+    nested = (_fields(f.flatten()) if pa.types.is_struct(f.type) else [f] for f in fields)
+    return list(chain.from_iterable(nested))
+
+
+def _natural_order(name: str) -> list[Any]:
+    """So that part 10 follows part 9."""
+    return [int(piece) if i % 2 else piece for i, piece in enumerate(re.split(r"(\d+)", name))]
+
+
+def _parts(path: Path) -> dict[str, dict[str, Any]]:
+    """Each file, with the keys that the names of its folders give."""
+    if not path.is_dir():
+        return {str(path): {}}
+    from pyarrow import dataset
+
+    try:
+        parts = dataset.dataset(path, format="parquet", partitioning="hive").get_fragments()
+    except pa.ArrowInvalid as error:
+        raise ValueError(
+            "a directory must hold only Parquet; for others, use a pattern such as *.csv"
+        ) from error
+    found = {part.path: dataset.get_partition_keys(part.partition_expression) for part in parts}
+    if not found:
+        raise ValueError("it is a directory with no Parquet files")
+    return {name: found[name] for name in sorted(found, key=_natural_order)}
+
+
+def _read_part(file: str, keys: dict[str, Any], names: list[str]) -> Batches:
+    with pa.parquet.ParquetFile(file, buffer_size=_BUFFER_BYTES, pre_buffer=False) as part:
+        own = [field.name for field in _fields(part.schema_arrow)]
+        stored = dict(zip(distinct_names(own), own, strict=True))
+        if absent := [name for name in names if name not in stored and name not in keys]:
+            raise ValueError(f"its part {file} has no column {absent[0]!r}")
+        # Arrow reads every column of a repeated name, so all the twins are asked for.
+        chosen = {stored[name] for name in names if name in stored} or set(own[:1])
+        twins = [name for name in stored if stored[name] in chosen]
+        roots = dict.fromkeys(stored[name] for name in twins)
+        order, done = [name for root in roots for name in twins if stored[name] == root], 0
+        for batch in part.iter_batches(
+            BATCH_CELLS // len(names), columns=list(roots), use_threads=False
+        ):
+            table = _flattened(pa.Table.from_batches([batch]))
+            labels = table.column_names if len(order) == len(roots) else order
+            columns = dict(zip(labels, table.columns, strict=True))
+            done += batch.num_rows
+            found = [
+                columns[name].chunk(0) if name in columns else pa.repeat(keys[name], batch.num_rows)
+                for name in names
+            ]
+            yield pa.record_batch(found, names), done / part.metadata.num_rows
+
+
+def parquet_source(path: Path, reading: Reading) -> Source:
+    parts = _parts(path)
+    first, keys = next(iter(parts.items()))
+    stored = pa.parquet.read_schema(first)
+    check_width(len(stored))
+    index, schema = (
+        (stored.pandas_metadata or {}).get("index_columns", []),
+        pa.schema(_fields(stored)),
+    )
+    names = distinct_names(schema.names)
+    numeric = [
+        n
+        for n, kind in zip(names, schema.types, strict=True)
+        if _is_numeric(kind) and n not in index
+    ]
+    extra = [key for key in keys if key not in names]
+    counted = [key for key in extra if isinstance(keys[key], int)]
+
+    def batches(wanted: list[str]) -> Batches:
+        for number, (file, own_keys) in enumerate(parts.items()):
+            for batch, share in _read_part(file, own_keys, wanted):
+                yield batch, (number + share) / len(parts)
+
+    return Source(Layout(names + extra, numeric + counted, 0, [], counted), batches)
+
+
+def _npy_columns(path: Path) -> dict[str, Any]:
+    array = np.lib.format.open_memmap(path, mode="r")
+    if array.dtype.names:
+        return {name: array[name] for name in array.dtype.names}
+    if array.ndim not in (1, 2) or array.size == 0:
+        raise ValueError(f"it must hold one column or rows by columns, not shape {array.shape}")
+    check_width(array.size // len(array))
+    return {f"column {i}": column for i, column in enumerate(array.reshape(len(array), -1).T, 1)}
+
+
+def npy_source(path: Path, reading: Reading) -> Source:
+    columns = _npy_columns(path)
+    size = len(next(iter(columns.values())))
+
+    def batches(names: list[str]) -> Batches:
+        rows = BATCH_CELLS // len(names)
+        for start in range(0, size, rows):
+            mapped = _npy_columns(path)  # mapped afresh, so that pages already read are released
+            parts = {name: mapped[name][start : start + rows] for name in names}
+            native = {
+                name: part.astype(part.dtype.newbyteorder("=")) for name, part in parts.items()
+            }
+            yield pa.record_batch(native), min((start + rows) / size, 1)
+
+    numeric = [name for name, column in columns.items() if column.dtype.kind in "iufm"]
+    return Source(Layout(list(columns), numeric, 0, []), batches)
