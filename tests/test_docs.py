@@ -38,6 +38,8 @@ def test_page(page, run, capsys):
                     assert status == 0, errors
         else:
             assert block in output
+        for verdict in re.findall(r".*FAILED", output):  # only those that the page shows
+            assert verdict in page.read_text(encoding="utf-8")
 
 
 def test_the_example_that_picks_a_model(monkeypatch, capsys):

@@ -48,8 +48,8 @@ class Selection:
             raise ValueError("--cumulative is about the column of --weights, and none is given")
         taken = self.by, self.weights, self.censored, self.time, *self.covariates
         columns = list(dict.fromkeys(self.columns))
-        if self.every and not columns and (columns := [n for n in table.numeric if n not in taken]):
-            table.pass_over(columns, taken)
+        if self.every and not columns:
+            columns = table.all_numeric(taken)
         return replace(self, columns=columns or [table.only_numeric(taken)])
 
 

@@ -120,6 +120,14 @@ class Table:
         if others := [name for name in self.names if name not in used]:
             self._note(f"The values come from {listed(chosen)}, and not from {listed(others)}.")
 
+    def all_numeric(self, besides: Sequence[str | None] = ()) -> list[str]:
+        """Return the numeric columns, other than `besides`, row numbers and empty ones."""
+        taken = {*besides, *dict(self._reading.where), *self._source.layout.unlikely}
+        if not (found := [name for name in self.numeric if name not in taken]):
+            return [self.only_numeric(besides)]
+        self.pass_over(found, besides)
+        return found
+
     def only_numeric(self, besides: Sequence[str | None] = ()) -> str:
         """Return the one numeric column, other than `besides`, row numbers and empty ones."""
         taken, unlikely = {*besides, *dict(self._reading.where)}, set(self._source.layout.unlikely)

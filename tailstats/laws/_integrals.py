@@ -1,6 +1,7 @@
 """Expected maxima and excesses of any law, by quadrature of its survival function."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any, Protocol
 
 import numpy as np
@@ -55,24 +56,23 @@ def smallest_reliable_survival(law: HasSurvival) -> float:
     law = with_sound_steps(law)
     if hasattr(law, "atoms"):
         return 0.0
-    levels = np.array([1e-9, 1e-13, 1e-20])
-    at, rarer, _ = points = _crossings(law, levels)
+    body, at, rarer, _ = points = _crossings(law, np.array([0.1, _COARSE, 1e-13, 1e-20]))
     # A sound function passes the last level smoothly, unless its law ends.
     found, just_before = _survival(law, points), _survival(law, points - 1e-3 * (rarer - at))
-    sound = found[2] > 0 and just_before[2] < 1e-17
-    ends = found[0] == 0 or rarer - at < 0.05 * (at - _crossings(law, levels[:1] ** (1 / 9))[0])
+    sound = found[3] > 0 and just_before[3] < 1e-17
+    ends = found[1] == 0 or rarer - at < 0.05 * (at - body)
     return 0.0 if sound or ends else _COARSE
 
 
-def _knots(law: HasSurvival) -> Floats:
+def _knots(law: HasSurvival, floor: float) -> Floats:
     """Return points between which the survival function is smooth and changes little."""
     if (atoms := getattr(law, "atoms", None)) is not None:
         return np.asarray(atoms)
     if components := getattr(law, "components", None):  # a mixture bends where each one ends
-        return np.unique(np.concatenate([_knots(with_sound_steps(part)) for part in components]))
-    crossings = _crossings(
-        law, _SURVIVAL_LEVELS[smallest_reliable_survival(law) <= _SURVIVAL_LEVELS]
-    )
+        return np.unique(
+            np.concatenate([_knots(with_sound_steps(part), floor) for part in components])
+        )
+    crossings = _crossings(law, _SURVIVAL_LEVELS[floor <= _SURVIVAL_LEVELS])
     ends_of_plateaus = _crossings(law, _survival(law, crossings) * (1 - 1e-12))
     return np.unique(np.concatenate([crossings, ends_of_plateaus[ends_of_plateaus < 1e300]]))
 
@@ -82,9 +82,9 @@ def _rule(left: Floats, right: Floats) -> tuple[Floats, Floats]:
     return left[..., None] + half * (1 + _NODES), half * _WEIGHTS
 
 
-def _remainder(law: HasSurvival, x: Floats) -> Floats:
+def _remainder(law: HasSurvival, x: Floats, floor: float) -> Floats:
     """Integrate the survival function beyond `x`, so far out that it is a power or nothing."""
-    if floor := smallest_reliable_survival(law):
+    if floor:
         # Carry on the power that holds where the function can still be trusted.
         edge = _crossings(law, np.array([100 * floor, floor]))
         alpha = np.log(100) / np.log(edge[1] / edge[0]) if edge[0] > 0 else np.inf
@@ -114,17 +114,18 @@ def expected_maximum(law: HasSurvival, n: ArrayLike) -> Elementwise:
 def expected_pooled_maximum(laws: Sequence[HasSurvival], counts: ArrayLike) -> Elementwise:
     """The expected maximum of ``counts[..., k]`` independent draws from each ``laws[k]``."""
     sizes, laws = at_least("counts", counts, 0), list(map(with_sound_steps, laws))
-    if (lost := np.max(sizes * list(map(smallest_reliable_survival, laws)), initial=0)) > 0.01:
+    floors = list(map(smallest_reliable_survival, laws))
+    if (lost := np.max(sizes * floors, initial=0)) > 0.01:
         raise ValueError(
             f"a law's sf loses its precision below {_COARSE:g}, as 1 - cdf does, so the maximum of "
             f"{lost / _COARSE:g} draws is out of reach; give it an sf of its own"
         )
-    knots = np.unique(np.concatenate([_knots(law) for law in laws]))
+    knots = np.unique(np.concatenate(list(map(_knots, laws, floors))))
     if len(laws) > 1:  # the laws' knots interleave, so that a share of them is enough
         knots = np.unique(np.append(knots[:: 1 + knots.size // 3000], knots[-1]))
     x, weights = (part.ravel() for part in _rule(knots[:-1], knots[1:]))
     log_cdfs = np.array([np.log1p(-np.minimum(_survival(law, x), 1 - 1e-16)) for law in laws])
-    remainders = np.array([_remainder(law, knots[-1]) for law in laws])
+    remainders = np.array(list(map(_remainder, laws, repeat(knots[-1]), floors)))
     means = [
         knots[0] - np.expm1(row @ log_cdfs) @ weights + row[row > 0] @ remainders[row > 0]
         for row in sizes.reshape(-1, len(laws))
@@ -142,14 +143,14 @@ def expected_excess(law: HasSurvival, level: ArrayLike) -> Elementwise:
     0.100000
     """
     levels, law = as_floats(level, "level"), with_sound_steps(law)
-    knots = _knots(law)
+    knots = _knots(law, floor := smallest_reliable_survival(law))
 
     def area(left: Floats, right: Floats) -> Floats:
         x, weights = _rule(left, right)
         return np.asarray((_survival(law, x) * weights).sum(axis=-1))
 
-    pieces = np.append(area(knots[:-1], knots[1:]), _remainder(law, knots[-1]))
+    pieces = np.append(area(knots[:-1], knots[1:]), _remainder(law, knots[-1], floor))
     beyond_knot = np.cumsum(pieces[::-1])[::-1]
     following = np.minimum(np.searchsorted(knots, levels), knots.size - 1)
     inside = area(levels, knots[following]) + beyond_knot[following]
-    return np.where(levels > knots[-1], _remainder(law, levels), inside)[()]
+    return np.where(levels > knots[-1], _remainder(law, levels, floor), inside)[()]

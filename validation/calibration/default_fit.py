@@ -22,6 +22,7 @@ import numpy as np
 from random_laws import random_law
 
 import tailstats
+from tailcheck._estimators import populations
 from tailstats._models.default import constants
 from tailstats.workers import Workers
 
@@ -38,94 +39,81 @@ CALIBRATED = {
     "XI_MARGIN": 0.12,
 }
 MOVES = np.array(list(CALIBRATED.values()))
-QUESTIONS = (100, 1_000), (300, 10_000), (1_000, 10_000), (3_000, 30_000)  # n, once in how many
 LAW_COUNT, REAL_RUNS, LAW_RUNS = 108, 24, 10
 SHARES = {"real": 0.55, "laws": 0.2, "xi": 0.1, "shape": 0.15}  # of the loss
 MISS_PENALTY = 100  # 40 would suit 95% on average; this asks for it in nearly every cell
 WORST_LOSS = 30  # so that one sample cannot set a slope
-NEGLIGIBLE = 0.05  # a relative error that hardly matters
 DAMPING = 0.03
 SEED = 1230
 
 
-class Cell(NamedTuple):
-    """A source of samples, the question asked of them, and its true answer."""
+class Case(NamedTuple):
+    """A cell of a real population, by its file and number, or else a random law, by its number."""
 
     field: str
-    source: object
-    n: int
-    period: float
+    path: Path | None
+    number: int
 
 
-def real_cells(folder):
+def cells_of(path, seed):
+    values, counts = np.loadtxt(path, delimiter=",", skiprows=1, unpack=True)
+    return list(
+        populations.cells(path.stem, np.repeat(values, counts.astype(int)), REAL_RUNS, seed)
+    )
+
+
+def real_cases(folder):
     for path in sorted(Path(folder).glob("*.csv")):
-        size = np.loadtxt(path, delimiter=",", skiprows=1)[:, 1].sum()
-        for n, period in QUESTIONS:
-            if size >= max(3 * period, 20 * n):
-                yield Cell(path.stem.split("_")[0], path, n, period)
+        yield from (Case(path.stem.split("_")[0], path, i) for i in range(len(cells_of(path, 0))))
 
 
-def law_cells(first):
-    return [Cell("laws", number, 0, 0) for number in range(first, first + LAW_COUNT)]
+def law_cases(first):
+    return [Case("laws", None, number) for number in range(first, first + LAW_COUNT)]
 
 
-def samples_of(cell, rng):
+def samples_of(case, rng):
     """Return samples, the chances asked about, their true levels, the median, xi and the kind."""
-    if cell.field == "laws":
-        kind, n, xi, law = random_law(cell.source)
-        chances = np.array([10 / n, 0.1 / n])
-        samples = [law(1 - rng.random(n)) for _ in range(LAW_RUNS)]
-        return samples, chances, law(chances), law(np.array(0.5)), xi, kind
-    values, counts = np.loadtxt(cell.source, delimiter=",", skiprows=1, unpack=True)
-    population, chances = np.repeat(values, counts.astype(int)), np.array([1 / cell.period])
-    samples = [rng.choice(population, cell.n, replace=False) for _ in range(REAL_RUNS)]
-    truths = np.quantile(population, 1 - chances, method="inverted_cdf")
-    return samples, chances, truths, np.median(population), None, None
+    if case.path is not None:
+        _, samples, period, truth, median = cells_of(case.path, rng)[case.number]
+        return samples, np.array([1 / period]), np.array([truth]), median, None, None
+    kind, n, xi, law = random_law(case.number)
+    chances = np.array([10 / n, 0.1 / n])
+    samples = [law(1 - rng.random(n)) for _ in range(LAW_RUNS)]
+    return samples, chances, law(chances), law(np.array(0.5)), xi, kind
 
 
-def errors(x, chances, truths, median, xi, kind, **options):
+def errors(x, chances, truths, median, xi, kind):
     """Return rows of signed errors of the value, low and high, and the shapes' log loss.
 
     There is a row for each level, on a log scale, and one for xi if the law has one.
     """
     surprise = 0
     try:
-        fit = tailstats.fit(x, independent=True, **options)
+        fit = tailstats.fit(x, independent=True)
         levels, index = np.transpose(fit.quantile(1 - chances)), (fit.xi, *fit.xi_interval)
         surprise = -np.log(fit.shapes.get(kind, 1) + 0.01)
     except ValueError:
         levels, index = np.full((chances.size, 3), x.max()), (0, 0, 0)
-    found = np.log(np.clip((levels - median) / (truths - median)[:, None], 1e-3, 1e6))
+    found = populations.log_errors(levels, truths[:, None], median)
     return found if xi is None else np.vstack([found, np.divide(index, xi) - 1]), surprise
 
 
-def measure(cell, logs, seed, moved):
+def with_constants(logs):
+    return mock.patch.multiple(constants, **dict(zip(CALIBRATED, np.exp(logs), strict=True)))
+
+
+def measure(case, logs, seed):
     """Return the moves, and errors and log losses as samples by (here, forth, back)."""
     rng = np.random.default_rng(seed)
-    samples, *question = samples_of(cell, rng)
+    samples, *question = samples_of(case, rng)
     moves, found = rng.standard_normal((len(samples), logs.size)).clip(-2, 2), []
     for x, move in zip(samples, moves, strict=True):
-        for sign in (0, 1, -1) if moved else (0,):
-            values = np.exp(logs + sign * move * MOVES)
-            with mock.patch.multiple(constants, **dict(zip(CALIBRATED, values, strict=True))):
+        for sign in 0, 1, -1:
+            with with_constants(logs + sign * move * MOVES):
                 found.append(errors(x, *question))
     found, surprises = map(np.array, zip(*found, strict=True))
     shape = len(samples), -1
     return moves, found.reshape(*shape, *found.shape[1:]), surprises.reshape(shape)
-
-
-def measure_textbook(cell, seed):
-    """The errors of a generalised Pareto law on the top tenth, as `measure` gives them."""
-    samples, *question = samples_of(cell, np.random.default_rng(seed))
-    found = [errors(x, *question, method="gpd", threshold=np.quantile(x, 0.9))[0] for x in samples]
-    return None, np.array(found)[:, None], None
-
-
-def scores(found, miss_penalty=MISS_PENALTY):
-    """The absolute error, the interval score, and whether the interval holds the truth."""
-    value, low, high = np.moveaxis(found, -1, 0)
-    miss = np.maximum(low, 0) - np.minimum(high, 0)
-    return np.abs(value), high - low + miss_penalty * miss, miss < 1e-9
 
 
 def newton_step(cells, results):
@@ -133,8 +121,8 @@ def newton_step(cells, results):
     slopes, curvatures = {kind: [] for kind in SHARES}, {kind: [] for kind in SHARES}
     for cell, (moves, found, surprises) in zip(cells, results, strict=True):
         kinds = ("laws", "laws", "xi") if cell.field == "laws" else ("real",)
-        floors = np.array([NEGLIGIBLE / 10 if kind == "xi" else NEGLIGIBLE for kind in kinds])
-        error, score, _ = scores(found)
+        floors = np.array([populations.NEGLIGIBLE / (10 if kind == "xi" else 1) for kind in kinds])
+        error, score, _ = populations.scores(found, MISS_PENALTY)
         sizes = error, found[..., 2] - found[..., 1]
         usual_error, usual_width = (
             size.mean(axis=(0, 1)) + floors[: size.shape[2]] for size in sizes
@@ -153,44 +141,47 @@ def newton_step(cells, results):
     return MOVES * np.clip(-slope / (np.maximum(curvature, 0) + DAMPING), -0.7, 0.7)
 
 
-def run(cells, logs, number, moved=True):
-    """`logs` holds a row of constants for each cell."""
-    rows = np.broadcast_to(logs, (len(cells), len(CALIBRATED)))
-    tasks = [(cell, rows[i], [SEED, number, i], moved) for i, cell in enumerate(cells)]
-    return Workers(-1).map(measure, tasks)
+def run(cases, logs, number):
+    return Workers(-1).map(measure, [(c, logs, [SEED, number, i]) for i, c in enumerate(cases)])
 
 
-def figures(results):
-    """The geometric means over cells of the error and the interval score, and the coverage."""
-    means = np.array([[s[:, 0, 0].mean() for s in scores(found, 40)] for _, found, _ in results])
-    return [*np.exp(np.log(means[:, :2] + NEGLIGIBLE).mean(axis=0)), means[:, 2].mean()]
+def scored(case, settings, seed):
+    """The figures of `tailcheck.on_data` for one cell, under each row of logs of the constants."""
+    cell, found = cells_of(case.path, seed)[case.number], []
+    textbook = populations.levels_of(populations.textbook_fit, cell)
+    for logs in settings:
+        with with_constants(logs):
+            levels = populations.levels_of(populations.default_fit, cell)
+        found.append(populations.figures(cell, levels, textbook))
+    return found
 
 
 def leave_fields_out(real, logs, number):
-    cells, fields = real + law_cells(number * LAW_COUNT), sorted({cell.field for cell in real})
-    results, moved = run(cells, logs, number), {}
+    cases, fields = real + law_cases(number * LAW_COUNT), sorted({case.field for case in real})
+    results, moved = run(cases, logs, number), {}
     for field in fields:
-        others = [pair for pair in zip(cells, results, strict=True) if pair[0].field != field]
+        others = [pair for pair in zip(cases, results, strict=True) if pair[0].field != field]
         moved[field] = logs + newton_step(*zip(*others, strict=True))
     # All are scored on fresh samples.
-    shipped = run(real, logs, number + 1, False)
-    left_out = run(real, [moved[cell.field] for cell in real], number + 1, False)
-    tasks = [(cell, [SEED, number + 1, i]) for i, cell in enumerate(real)]
-    textbook, rows = Workers(-1).map(measure_textbook, tasks), []
+    tasks = [
+        (case, (moved[case.field], logs), [SEED, number + 1, i]) for i, case in enumerate(real)
+    ]
+    found, rows = Workers(-1).map(scored, tasks), []
     for field in [*fields, "all"]:
-        own = [i for i, cell in enumerate(real) if field in (cell.field, "all")]
-        out, inside, theirs = (figures([r[i] for i in own]) for r in (left_out, shipped, textbook))
-        ratios = out[0] / theirs[0], inside[0] / theirs[0], out[1] / theirs[1]
-        rows.append((field, len(own), *(f"{value:.2f}" for value in (*ratios, out[2], theirs[2]))))
+        own = [pair for case, pair in zip(real, found, strict=True) if field in (case.field, "all")]
+        (error, *rest), (inside, *_) = (
+            populations.overall(one).values() for one in zip(*own, strict=True)
+        )
+        rows.append((field, len(own), *(f"{value:.2f}" for value in (error, inside, *rest))))
     header = "left out", "cells", "error", "error if in", "score", "coverage", "textbook's coverage"
     return tailstats.TextTable(header, rows)
 
 
 if __name__ == "__main__":
-    real, rounds = list(real_cells(sys.argv[1])), int(sys.argv[2]) if sys.argv[2:] else 0
+    real, rounds = list(real_cases(sys.argv[1])), int(sys.argv[2]) if sys.argv[2:] else 0
     logs = np.log([getattr(constants, name) for name in CALIBRATED])
     for number in range(rounds):
-        cells = real + law_cells(number * LAW_COUNT)
+        cells = real + law_cases(number * LAW_COUNT)
         # Later steps are shorter, so that their noise averages out.
         logs = logs + newton_step(cells, run(cells, logs, number)) * min(1, 2 / (number + 1))
         print(

@@ -1,5 +1,6 @@
 """Numerical checks of extreme-value theory and of tail estimators."""
 
+from tailcheck._estimators.contest import OUR_METHODS, compare_estimators
 from tailcheck._estimators.coverage import Bursty, coverage
 from tailcheck._estimators.fits import (
     answer_coverage,
@@ -7,20 +8,24 @@ from tailcheck._estimators.fits import (
     sketch_agreement,
     sketch_coverage,
 )
+from tailcheck._estimators.populations import default_fit, on_data
 from tailcheck._harness.check import Check, judge_together
 from tailcheck._paper.expectations import lemma2, quadrature, theorem1
 from tailcheck._paper.figure1 import figure1
-from tailcheck._paper.hunter import lemma1, theorem2
+from tailcheck._paper.hunter import lemma1, simulated_regret, theorem2
 from tailcheck._paper.maxima import lemma3, lemma3_rate, lemma3_simulated
-from tailcheck._paper.widths import anytime_coverage, error_rate, width_coverage
+from tailcheck._paper.widths import anytime_coverage, error_rate, width_coverage, width_rates
 from tailcheck._suite import run_suite
 
 __all__ = [
+    "OUR_METHODS",
     "Bursty",
     "Check",
     "answer_coverage",
     "anytime_coverage",
+    "compare_estimators",
     "coverage",
+    "default_fit",
     "error_rate",
     "figure1",
     "fit_coverage",
@@ -30,11 +35,14 @@ __all__ = [
     "lemma3",
     "lemma3_rate",
     "lemma3_simulated",
+    "on_data",
     "quadrature",
     "run_suite",
+    "simulated_regret",
     "sketch_agreement",
     "sketch_coverage",
     "theorem1",
     "theorem2",
     "width_coverage",
+    "width_rates",
 ]

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import stats
 from tqdm import tqdm
 
+from tailcheck._estimators.contest import OUR_METHODS, compare_estimators
 from tailcheck._estimators.coverage import Bursty
 from tailcheck._estimators.fits import (
     answer_coverage,
@@ -18,13 +19,13 @@ from tailcheck._estimators.fits import (
     sketch_coverage,
 )
 from tailcheck._estimators.jobs import JOBS, job_coverage
-from tailcheck._estimators.records import Drifting, Storms, extreme_value
+from tailcheck._estimators.records import Drifting, Storms, TwoComponents, extreme_value
 from tailcheck._harness.check import Check, judge_together
 from tailcheck._paper.expectations import lemma2, quadrature, theorem1
 from tailcheck._paper.figure1 import figure1
-from tailcheck._paper.hunter import lemma1, theorem2
+from tailcheck._paper.hunter import lemma1, simulated_regret, theorem2
 from tailcheck._paper.maxima import lemma3, lemma3_rate, lemma3_simulated
-from tailcheck._paper.widths import anytime_coverage, error_rate, width_coverage
+from tailcheck._paper.widths import anytime_coverage, error_rate, width_coverage, width_rates
 from tailstats.laws import burr, frechet, pareto, student, with_zeros
 from tailstats.workers import Workers
 
@@ -56,8 +57,8 @@ def _unseeded(check: Callable[..., Check], *arguments: Any, **options: Any) -> C
 def _jobs(quick: bool) -> dict[str, Callable[..., Check]]:
     """The quick run takes the first law and size of each."""
     heavy, light = burr(3, 1), stats.gamma(2)
-    light.name = "gamma 2"
     blocks = [extreme_value(xi) for xi in (0.15, -0.25, 0, 0.35)]
+    shapes = [stats.lognorm(1.5), stats.truncpareto(1.2, 1000), stats.t(3, 100), TwoComponents()]
     cases = {
         "dates": ([Storms(heavy, 3, 0.5), Storms(light, 1, 0.5), Storms(heavy, 8)], (2000, 12_000)),
         "maxima": (blocks, (20, 10, 60)),
@@ -73,8 +74,11 @@ def _jobs(quick: bool) -> dict[str, Callable[..., Check]]:
         "layers": ([burr(1.5, 1), heavy, light], (300, 3000)),
         "ratios": ([burr(1.5, 1), heavy, light], (600, 6000)),
     }
-    some, runs = (np.s_[:1], 25) if quick else (np.s_[:], 150)
-    return {
+    some, runs = (np.s_[:1], 20) if quick else (np.s_[:], 100)
+    on_shapes = partial(
+        job_coverage, JOBS["other shapes"], shapes, [2000] if quick else [300, 2000, 20_000]
+    )
+    return {"other shapes": partial(on_shapes, runs=runs)} | {
         name: partial(job_coverage, JOBS[name], laws[some], sizes[some], runs=runs)
         for name, (laws, sizes) in cases.items()
     }
@@ -103,6 +107,10 @@ def _plan(quick: bool, sources: Mapping[str, Any]) -> dict[str, Callable[..., Ch
         "B1": partial(width_coverage, "B1", some, sizes, runs=pick(150, 1000)),
         "B2": partial(width_coverage, "B2", some, sizes, runs=pick(150, 1000)),
         "rate": partial(error_rate, some, sizes, runs=pick(100, 500)),
+        "rate, ExtremeHunter": partial(
+            error_rate, some, sizes, estimator=None, runs=pick(100, 500)
+        ),
+        "rate of the widths": _unseeded(width_rates),
         "all times": partial(
             anytime_coverage, some, pick((1000, 2000), (1000, 3000, 10_000)), runs=pick(100, 600)
         ),
@@ -135,7 +143,7 @@ def _plan(quick: bool, sources: Mapping[str, Any]) -> dict[str, Callable[..., Ch
             answer_coverage,
             pick([regular[0], bursty], [*regular[:2], pareto(2), *slow, bursty]),
             pick((1000, 5000), (300, 3000, 30_000)),
-            runs=pick(15, 150),
+            runs=pick(25, 150),
         ),
         **_jobs(quick),
         "sketch": partial(sketch_coverage, streams, long_streams, runs=pick(15, 150)),
@@ -187,8 +195,14 @@ def _plan(quick: bool, sources: Mapping[str, Any]) -> dict[str, Callable[..., Ch
             "α/(α - 1) times s δ^(1 - 1/α), so every α under 8/7 is a counter-example.",
             _unseeded(lemma2, [pareto(1.05), pareto(1.1), pareto(2)], constant=8),
         ),
-        "Theorem 2": partial(theorem2, experiments, runs=pick(16, 300)),
+        "simulator": partial(simulated_regret, runs=pick(1000, 10_000)),
+        "Theorem 2": partial(
+            theorem2, experiments, [10**p for p in range(3, pick(6, 7))], runs=pick(24, 300)
+        ),
     }
+    if not quick:
+        contest = partial(compare_estimators, OUR_METHODS, [pareto(2), *regular[:2], slow[1]])
+        plan["estimators"] = partial(contest, (1000,), runs=100)
     plan |= {name: partial(figure1, name, runs=panel_runs) for name in experiments}
     plan |= {
         f"stand-in {name}": partial(figure1, name, table, runs=panel_runs)

@@ -40,10 +40,11 @@ def fit_coverage(
     """Check the interval for xi of `fit`, at levels ``1 - delta``. `title` ends the name."""
     return coverage_check(
         f"coverage of fit's interval for xi{title}",
-        "For each law, the interval at level 1 - δ misses xi with probability at most 2δ.",
+        "For each law, the interval at level 1 - δ misses xi with probability at most 2δ, "
+        "and on average over the laws at most δ.",
         "No interval has its nominal level for every law, so the factor 2 is the promise tested.",
         partial(_xi_hits, fit, deltas, b),
-        [{"δ": delta, "required": 1 - 2 * delta} for delta in deltas],
+        [{"δ": delta, "required": 1 - 2 * delta, "on average": 1 - delta} for delta in deltas],
         *(laws, sizes, runs, seed, workers),
     )
 
@@ -86,11 +87,11 @@ def answer_coverage(
     truths = {(law_name(law), size): _truths(law, size) for law in laws for size in sizes}
     return coverage_check(
         "coverage of fit's answers",
-        "Each answer's 95% interval holds the truth at least 90% of the time.",
+        "Each answer's 95% interval holds the truth at least 90% of the time, and 95% on average.",
         "The quantile, survival and shortfall are at probability 1/(10n), and the maximum is that "
         "of the next n values. True values come from each law's formulas and from quadrature.",
         partial(_answer_hits, fit, truths),
-        [{"answer": question, "required": 0.9} for question in _QUESTIONS],
+        [{"answer": question, "required": 0.9, "on average": 0.95} for question in _QUESTIONS],
         *(laws, sizes, runs, seed, workers),
     )
 
@@ -159,5 +160,7 @@ def sketch_agreement(
         rows,
         Lines(rows, "n", "largest gap", marks={"tolerance": 0.25}),
         within_tolerance=bool(gaps.max() <= 0.25),
+        key=f"largest gap {gaps.max():.2g} half-widths",
+        notices="a gap of 0.25",
         seed=seed,
     )

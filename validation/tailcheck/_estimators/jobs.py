@@ -1,7 +1,7 @@
-"""Coverage of the answers about dates, maxima, trends, layers and comparisons."""
+"""Coverage of the answers about other shapes, dates, maxima, trends, layers and comparisons."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,13 +59,22 @@ def _moving(fitter: Callable[..., tailstats.TailFit], x: Floats, law: Drifting) 
     ]
 
 
+@cache
+def _true_layers(law: Any, size: int) -> list[tuple[float, float, float]]:
+    """Each layer's attachment, limit and expected loss."""
+    ends = law.isf(np.array([[30, 3], [1, 0.1]]) / size)
+    excesses = tailstats.expected_excess(law, ends)
+    return list(zip(ends[:, 0], np.diff(ends).flat, -np.diff(excesses).ravel(), strict=True))
+
+
 def _layers(x: Floats, law: Any) -> _Pairs:
-    fit, found = tailstats.fit(x), []
-    for above in (30, 1):
-        low, high = law.isf(above / x.size), law.isf(above / x.size / 10)
-        truth = tailstats.expected_excess(law, low) - tailstats.expected_excess(law, high)
-        found.append((fit.layer(low, high - low), truth))
-    return found
+    fit = tailstats.fit(x)
+    return [(fit.layer(start, limit), truth) for start, limit, truth in _true_layers(law, x.size)]
+
+
+def _far_levels(x: Floats, law: Any) -> _Pairs:
+    fit = tailstats.fit(x)
+    return [(fit.quantile(1 - above / x.size), law.isf(above / x.size)) for above in (3, 0.1)]
 
 
 def _ratios(x: Floats, _: Any) -> _Pairs:
@@ -78,6 +87,12 @@ _MAXIMA = ("10-year level", "100-year level", "xi")
 _MOVING = ("90% quantile", "level once in n", "effect on the scale")
 _TREND = "The law drifts through the record. Levels are for a fifth of its length beyond its end."
 JOBS = {
+    "other shapes": Job(
+        "levels on laws that are not power laws",
+        "Lognormal, cut-off, shifted and two-component laws.",
+        ("exceeded 3 times in n", "once in 10 n"),
+        _far_levels,
+    ),
     "dates": Job(
         "dated answers",
         "Daily values with seasons and storms, and a gap of a sixth of the record.",

@@ -1,4 +1,4 @@
-"""Laws of whole records, with dates, blocks or a trend, whose true answers are known."""
+"""Laws of whole records, with dates, blocks, a trend or a mixture, whose answers are known."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +8,7 @@ from scipy import optimize, stats
 
 from tailcheck._harness.check import Floats
 from tailcheck._harness.sampling import law_name
+from tailstats.laws import Mixture
 
 _DAYS = 365.25
 
@@ -17,6 +18,18 @@ def extreme_value(xi: float) -> Any:
     law = stats.genextreme(-xi, 10, 2)
     law.name = f"GEV, xi = {xi:g}"
     return law
+
+
+class TwoComponents(Mixture):
+    """A gamma law, with 3% of its values replaced by those of a power law."""
+
+    name = "gamma, with 3% Pareto"
+
+    def __init__(self) -> None:
+        super().__init__([stats.gamma(3), stats.pareto(1.8, scale=8)], [0.97, 0.03])
+
+    def isf(self, p: float) -> float:
+        return float(np.exp(optimize.brentq(lambda log_x: self.sf(np.exp(log_x)) - p, -9, 99)))
 
 
 @dataclass(frozen=True)

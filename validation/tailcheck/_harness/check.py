@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 FALSE_ALARM_RATE = 0.005
 Floats: TypeAlias = NDArray[np.float64]
-Kind: TypeAlias = Literal["check", "expected failure", "comparison"]
+Kind: TypeAlias = Literal["check", "expected failure", "comparison", "measurement"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,8 +29,12 @@ class Check:
         One for each statistical test; a small one is evidence against the claim.
     within_tolerance : bool
         Whether every numerical, non-random condition holds.
-    kind : {"check", "expected failure", "comparison"}
+    kind : {"check", "expected failure", "comparison", "measurement"}
         Only a "check" counts as a pass or a failure.
+    key : str
+        The number that matters most.
+    caveats : sequence of str
+        What went wrong on the way, or was left out.
     """
 
     name: str
@@ -42,7 +46,17 @@ class Check:
     within_tolerance: bool = True
     kind: Kind = "check"
     seed: int | None = None
-    rejected: bool | None = None  # set by `judge_together`
+    key: str = ""
+    notices: Callable[[float], str] | str = ""  # a function takes the level of one test
+    caveats: Sequence[str] = ()
+    rejected: bool | None = None  # set by `judge_together`, as the next one is
+    tests_in_run: int | None = None
+
+    @property
+    def sensitivity(self) -> str:
+        """The smallest shortfall that the check would notice, at least four times in five."""
+        level = FALSE_ALARM_RATE / (self.tests_in_run or len(self.p_values) or 1)
+        return self.notices if isinstance(self.notices, str) else self.notices(level)
 
     @property
     def passed(self) -> bool:
@@ -57,6 +71,7 @@ class Check:
             "check": ("FAILED", "passed"),
             "expected failure": ("fails, as expected", "expected to fail, but not refuted"),
             "comparison": ("differs from the paper", "does not contradict the paper"),
+            "measurement": ("measured", "measured"),
         }
         return words[self.kind][self.passed]
 
@@ -66,7 +81,11 @@ class Check:
 
     def _summary(self) -> tailstats.TextTable:
         title = f"{self.name}: {self.verdict}"
-        return replace(self.table(), title=title, remarks=(self.claim, self.method))
+        lead = [*self.caveats, f"Key number: {self.key}."] if self.key else self.caveats
+        power = [f"It would notice {self.sensitivity}."] if self.notices else []
+        return replace(
+            self.table(), title=title, lead=lead, remarks=(self.claim, self.method, *power)
+        )
 
     def __repr__(self) -> str:
         return self._summary().text()
@@ -85,11 +104,10 @@ class Check:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the figure, as plain Python values. Only a "check" can have passed."""
-        plain = {
-            name: getattr(self, name) for name in ("name", "verdict", "claim", "method", "seed")
-        }
-        return plain | {
+        names = "name", "verdict", "key", "sensitivity", "caveats", "claim", "method", "seed"
+        return {name: getattr(self, name) for name in names} | {
             "passed": self.passed and self.kind == "check",
+            "within_tolerance": bool(self.within_tolerance),
             "smallest_p_value": min(self.p_values, default=None),
             "rows": self.rows,
         }
@@ -111,4 +129,8 @@ def judge_together(checks: Sequence[Check]) -> list[Check]:
     """Apply Holm's correction over all the checks' tests, so that the run has one error rate."""
     counted = [check for check in checks if check.kind == "check"]
     verdicts = iter(_rejections(counted))
-    return [replace(c, rejected=next(verdicts)) if c.kind == "check" else c for c in checks]
+    tests = sum(len(check.p_values) for check in counted)
+    return [
+        replace(c, rejected=next(verdicts), tests_in_run=tests) if c.kind == "check" else c
+        for c in checks
+    ]

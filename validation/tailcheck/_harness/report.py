@@ -14,7 +14,12 @@ import matplotlib.pyplot as plt
 from tailcheck._harness.check import FALSE_ALARM_RATE, Check
 from tailstats.commandline import to_json, write_atomically
 
-_LISTS = {"check": "checks", "expected failure": "expected_failures", "comparison": "comparisons"}
+_LISTS = {
+    "check": "checks",
+    "expected failure": "expected_failures",
+    "comparison": "comparisons",
+    "measurement": "measurements",
+}
 
 
 def _picture(check: Check) -> str:

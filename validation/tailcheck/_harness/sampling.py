@@ -7,25 +7,60 @@ import numpy as np
 from scipy import stats
 
 from tailcheck._harness.check import Floats
+from tailstats.laws import as_law
 from tailstats.workers import Workers
 
 BINOMIAL_TEST = "Each row is a one-sided exact binomial test; low and high bound the share at 95%."
-_RUNS_PER_TASK = 25
+_RUNS_PER_TASK = 13
 
 
 def law_name(law: Any) -> str:
+    if hasattr(law, "dist") and not hasattr(law, "name"):
+        arguments = [*map(str, law.args), *(f"{key}={value}" for key, value in law.kwds.items())]
+        return f"{law.dist.name}({', '.join(arguments)})"
     return str(getattr(law, "name", type(law).__name__))
 
 
 def true_xi(law: Any) -> float:
+    if not hasattr(law, "alpha"):
+        raise TypeError(
+            f"the law {law_name(law)} does not state its tail index; pass truth= where a check "
+            "takes it, or wrap the law in tailstats.laws.SecondOrderPareto"
+        )
     return float(1 / law.alpha)
+
+
+def attempt(estimator: Callable[..., Any], size: int, *arguments: Any) -> Floats:
+    """Return the estimator's `size` numbers, or NaN if it raises, which must not end a run."""
+    try:
+        found = estimator(*arguments)
+    except Exception:
+        return np.full(size, np.nan)
+    if np.size(found) != size:
+        raise TypeError(f"the estimator must return {size} number(s), not {found!r}")
+    return np.asarray(found, dtype=float).ravel()
+
+
+def on_failures(failed: Any, estimator: Callable[..., Any], *arguments: Any) -> list[str]:
+    """A caveat if any attempts `failed`, with the error on these arguments if it gives one."""
+    if not np.any(failed):
+        return []
+    try:
+        estimator(*arguments)
+        cause = ""
+    except Exception as error:
+        cause = f", as with {error!r}"
+    return [f"It raised or gave NaN on {np.sum(failed):,} of {np.size(failed):,} samples{cause}."]
+
+
+def draw(law: Any, size: int, seed: Any = 0) -> Floats:
+    return np.asarray(as_law(law).rvs(size=size, random_state=np.random.default_rng(seed)))
 
 
 def _batch(
     measure: Callable[..., Any], law: Any, size: int, seed: list[int], runs: range
 ) -> list[Any]:
-    samples = (law.rvs(size=size, random_state=np.random.default_rng([*seed, run])) for run in runs)
-    return [measure(sample, law) for sample in samples]
+    return [measure(draw(law, size, [*seed, run]), law) for run in runs]
 
 
 def repeat(
@@ -50,14 +85,16 @@ def repeat(
     return found.reshape(len(laws), len(sizes), runs, *found.shape[1:])
 
 
+def median(values: Floats) -> Any:
+    """Along the last axis, with no interpolation, since values can be infinite."""
+    return np.quantile(values, 0.5, axis=-1, method="inverted_cdf")
+
+
 def share_test(hits: Any, required: float) -> dict[str, float]:
     """Return the share of hits, its 95% interval, and the p-value of "at least `required`"."""
-    from statsmodels.stats.proportion import binom_test, proportion_confint
-
-    count, runs = int(np.sum(hits)), len(hits)
-    low, high = proportion_confint(count, runs, method="beta")
-    p_value = binom_test(count, runs, required, alternative="smaller")
-    return {"coverage": count / runs, "low": float(low), "high": float(high), "p": float(p_value)}
+    test = stats.binomtest(int(np.sum(hits)), len(hits), required, alternative="less")
+    low, high = stats.binomtest(test.k, test.n).proportion_ci()
+    return {"coverage": test.k / test.n, "low": low, "high": high, "p": float(test.pvalue)}
 
 
 def log_slope(x: Any, y: Any, log_errors: Any = None) -> tuple[float, float]:

@@ -1,7 +1,6 @@
 """Theorem 1 and Lemma 2: the expected maximum, whole and on the worst event."""
 
 from collections.abc import Callable, Sequence
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,15 @@ from scipy import special
 import tailstats
 from tailcheck._harness.check import Check
 from tailcheck._harness.figures import Lines
-from tailcheck._paper.maxima import SIZES, Laws, Maximum, listed
+from tailcheck._paper.maxima import (
+    SIZES,
+    Laws,
+    Maximum,
+    bound_used,
+    listed,
+    on_precision,
+    reliable_sizes,
+)
 
 _QUADRATURE_TOLERANCE = 1e-10
 
@@ -53,6 +60,8 @@ def quadrature(
         rows,
         Lines(points, "T", "relative error", ["by"], True, {"tolerance": _QUADRATURE_TOLERANCE}),
         within_tolerance=all(row["relative error"] < _QUADRATURE_TOLERANCE for row in rows),
+        key=f"largest error {max(row['relative error'] for row in rows):.0e}",
+        notices=f"an error of {_QUADRATURE_TOLERANCE:g}",
     )
 
 
@@ -68,7 +77,8 @@ def theorem1(
     """
     rows: list[dict[str, Any]] = []
     for law in listed(laws):
-        for size, exact in zip(sizes, law.expected_maximum(sizes), strict=True):
+        usable = reliable_sizes(law, sizes)
+        for size, exact in zip(usable, law.expected_maximum(usable), strict=True):
             bound = tailstats.theorem1_bound(size, law)
             error = exact - approximation(size, law.alpha, law.C)
             terms = dict(zip(("4 D₂ s/T", "the C′ term", "B"), bound, strict=True))
@@ -88,6 +98,8 @@ def theorem1(
         rows,
         Lines(points, "T", "share used", log_y=True, marks={"the bound": 1}),
         within_tolerance=all(row["share used"] <= 1 for row in rows),
+        **bound_used(max(row["share used"] for row in rows)),
+        caveats=on_precision(laws),
     )
 
 
@@ -100,11 +112,15 @@ def lemma2(
 ) -> Check:
     """Check Lemma 2 on the worst event. `constant` is as in `tailstats.lemma2_bound`."""
     rows: list[dict[str, Any]] = []
-    for law, size in product(listed(laws), sizes):
+    cases = (
+        (law, size) for law in listed(laws) for size in reliable_sizes(law, sizes, max(deltas))
+    )
+    for law, size in cases:
         maximum, whole = Maximum(law, size), law.expected_maximum(size)
-        cuts = np.array([maximum.isf(delta) for delta in deltas])
-        losses = np.multiply(deltas, cuts) + tailstats.expected_excess(maximum, cuts)
-        for delta, lost in zip(deltas, losses, strict=True):
+        usable = [delta for delta in deltas if delta >= 1e8 * maximum.rounding]
+        cuts = np.array([maximum.isf(delta) for delta in usable])
+        losses = np.multiply(usable, cuts) + tailstats.expected_excess(maximum, cuts)
+        for delta, lost in zip(usable, losses, strict=True):
             bound = tailstats.lemma2_bound(size, delta, law, constant=constant)
             rows.append(
                 {"law": law.name, "T": size, "δ": delta, "E max": whole}
@@ -121,4 +137,6 @@ def lemma2(
         rows,
         Lines(rows, "T", "share used", ["δ"], log_y=True, marks={"the bound": 1}),
         within_tolerance=all(row["share used"] <= 1 for row in rows),
+        **bound_used(max(row["share used"] for row in rows)),
+        caveats=on_precision(laws),
     )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tailcheck._harness.check import Check
+from tailcheck._harness.power import gap_noticed
 from tailcheck._harness.sampling import p_not_above_zero
 from tailstats.laws import Empirical
 from tailstats.workers import Workers
@@ -78,6 +79,7 @@ def figure1(
     result = extreme_bandits.simulate(policies, arms, horizon, runs=runs, rng=seed, workers=workers)
     rows = [_compare(result, *order) for order in reported]
     shares = ", ".join(f"{name} {result.shares(name)[result.best_arm]:.0f}%" for name in policies)
+    noise = max(row["error of the gap"] for row in rows)
     check = Check(
         f"Figure 1, {panel}",
         "; ".join(row["the paper's order"] + f" at t = {row['at t']:,}" for row in rows) + ".",
@@ -88,6 +90,8 @@ def figure1(
         result.plot,
         [row["p"] for row in rows],
         seed=seed,
+        key=f"{sum(row['our result'] == 'agrees' for row in rows)} of {len(rows)} orders agree",
+        notices=lambda level: f"an order reversed by {gap_noticed(noise, level):.2g} points",
     )
     if sources is None:
         return check

@@ -1,4 +1,4 @@
-"""Lemma 1 and Theorem 2: ExtremeHunter's index and its regret."""
+"""Lemma 1 and Theorem 2: ExtremeHunter's index, its regret, and the simulator that measures it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -6,12 +6,14 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from scipy import special, stats
 
 import tailstats
 from tailcheck._harness.check import Check
 from tailcheck._harness.figures import Lines
+from tailcheck._harness.power import gap_noticed
 from tailcheck._harness.sampling import p_not_above_zero, repeat
-from tailcheck._paper.widths import absolute_errors, estimates, hill_at_rate, smallest_constant
+from tailcheck._paper.errors import absolute_errors, estimates, hill_at_rate, smallest_constant
 from tailstats.workers import Workers
 
 
@@ -40,12 +42,19 @@ def lemma1(
         ratios = np.where(inside, indices / truth, np.nan)
         smallest, median = np.nanmin(ratios, axis=1), np.nanmedian(ratios, axis=1)
         implied = (np.nanmax(ratios, axis=1) - 1) / claimed
+        # Samples seldom come near the worst corner of the event, where the index is G exactly.
+        corner = np.minimum(widths[..., 0], [[1 / law.alpha], [law.C / 2]])
+        at_corner = index(horizon, *([[1 / law.alpha], [law.C]] - corner), *corner) / truth
         holds &= bool(
-            smallest.min() >= 1 and np.all(np.diff(median) < 0) and implied[-1] <= implied[0]
+            np.allclose(at_corner, 1, rtol=1e-9)
+            and smallest.min() >= 1
+            and np.all(np.diff(median) < 0)
+            and implied[-1] <= implied[0]
         )
         rows += [
             {"law": law.name, "T": size, "share on the event": inside[i].mean()}
             | {"smallest index / G": smallest[i], "median index / G": median[i], "F": implied[i]}
+            | {"at the worst corner": at_corner[i]}
             for i, size in enumerate(sizes)
         ]
     return Check(
@@ -53,11 +62,14 @@ def lemma1(
         "Where (2) and (4) hold, the index is at least G = (nC)^(1/α) Γ(1 - 1/α), and at most "
         "G (1 + F log(n) sqrt(log(n/δ)) T^(-b/(2b+1))).",
         f"{runs:,} samples a row, with n = {horizon:,}, δ = {delta:g}, b = 1 and the smallest D "
-        "and E that cover. On the event, no index may be under G, the median must fall with every "
-        "T, and the F that the largest T needs must be no more than what the smallest needs.",
+        "and E that cover. On the event, no index may be under G, and at its worst corner it must "
+        "be G. The median must fall with every T, "
+        "and the F that the largest T needs must be no more than what the smallest needs.",
         rows,
         Lines(rows, "T", "median index / G", log_y=True, marks={"G": 1}),
         within_tolerance=holds,
+        key=f"smallest index {min(row['smallest index / G'] for row in rows):.3g} G",
+        notices="any index under G",
         seed=seed,
     )
 
@@ -102,6 +114,8 @@ def theorem2(
             )
             for early, late, share in falls
         ]
+    last = max(row["regret %"] for row in rows if row["n"] == horizons[-1])
+    noise = np.sqrt(2) * max(row["high"] - row["low"] for row in rows) / 4
     return Check(
         "Theorem 2",
         "ExtremeHunter's regret becomes negligible beside the oracle's reward as n grows.",
@@ -112,4 +126,56 @@ def theorem2(
         Lines(rows, "n", "regret %", marks={"no regret": 0}, bars=("low", "high")),
         p_values,
         seed=seed,
+        key=f"regret falls to {last:.2g}%",
+        notices=lambda level: f"a rise of {gap_noticed(noise, level):.2g} points",
+    )
+
+
+def simulated_regret(
+    alphas: Sequence[float] = (1.5, 3),
+    horizon: int = 6,
+    *,
+    runs: int = 2000,
+    seed: int = 0,
+    workers: Workers | None = None,
+) -> Check:
+    """Check the simulator's regret against a closed form, in runs so short that each pull shows."""
+    import extreme_bandits  # only the checks of policies need it
+
+    rows: list[dict[str, Any]] = []
+    for alpha in alphas:
+        arms = [stats.invweibull(alpha, scale=0.2), stats.invweibull(alpha)]
+        result = extreme_bandits.simulate(
+            {"": extreme_bandits.EvenAllocation},
+            arms,
+            horizon,
+            runs=runs,
+            rng=seed,
+            workers=workers,
+        )
+        for t, value, error in zip(result.times.tolist(), *result[""].regret, strict=True):
+            mass, gamma = (t + 1) // 2 * 0.2**alpha + t // 2, special.gamma(1 - 1 / alpha)
+            exact = gamma * (t ** (1 / alpha) - mass ** (1 / alpha))
+            rows.append(
+                {
+                    "law": f"Fréchet({alpha:g})",
+                    "t": t,
+                    "exact": exact,
+                    "over the exact": value / exact,
+                }
+                | {"error": error / exact}
+                | {"p": min(1, 2 * p_not_above_zero(abs(value - exact) - 1e-9, error))}
+            )
+    noise = max(row["error"] for row in rows)
+    return Check(
+        "the simulator's regret",
+        "Taking turns on two Fréchet arms has the regret of the closed form, at every step.",
+        f"{runs:,} runs. The maximum of Fréchet draws is Fréchet, whichever arms they come from. "
+        "Each row has a two-sided z test.",
+        rows,
+        Lines(rows, "t", "over the exact", marks={"exact": 1}),
+        [row["p"] for row in rows],
+        seed=seed,
+        key=f"within {max(abs(row['over the exact'] - 1) for row in rows):.1%}",
+        notices=lambda level: f"an error of {gap_noticed(noise, level / 2):.1%}",
     )

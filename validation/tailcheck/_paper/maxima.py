@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -12,7 +13,7 @@ import tailstats
 from tailcheck._harness.check import Check, Floats
 from tailcheck._harness.figures import Lines
 from tailcheck._harness.sampling import log_slope, repeat
-from tailstats.laws import SecondOrderPareto
+from tailstats.laws import SecondOrderPareto, smallest_reliable_survival
 from tailstats.workers import Workers
 
 Laws: TypeAlias = SecondOrderPareto | Sequence[SecondOrderPareto]
@@ -23,7 +24,29 @@ _RATE_TOLERANCE = 0.05
 
 
 def listed(laws: Laws) -> list[SecondOrderPareto]:
-    return [laws] if isinstance(laws, SecondOrderPareto) else list(laws)
+    found = list(laws) if isinstance(laws, Sequence) else [laws]
+    if not all(isinstance(law, SecondOrderPareto) for law in found):
+        raise TypeError(
+            "a law must state its constants: wrap it in tailstats.laws.SecondOrderPareto"
+        )
+    return found
+
+
+def reliable_sizes(law: SecondOrderPareto, sizes: Sequence[int], rarity: float = 1) -> list[int]:
+    """The sizes T at which the law's `sf` can be trusted near ``rarity / T``."""
+    floor = smallest_reliable_survival(law)
+    if found := [size for size in sizes if 100 * floor * size <= rarity]:
+        return found
+    raise ValueError(f"the sf of {law.name} loses its precision below {floor:g}; use smaller sizes")
+
+
+def on_precision(laws: Laws) -> list[str]:
+    return [
+        f"The sf of {law.name} loses its precision below {floor:g}, as 1 - cdf does, so sizes that "
+        "reach so far out are left out."
+        for law in listed(laws)
+        if (floor := smallest_reliable_survival(law))
+    ]
 
 
 @dataclass(frozen=True)
@@ -32,6 +55,11 @@ class Maximum:
 
     law: SecondOrderPareto
     size: int
+
+    @cached_property
+    def rounding(self) -> float:
+        """How far rounding in the law's `sf` can move the law of the maximum."""
+        return 1e-15 * self.size if smallest_reliable_survival(self.law) else 0.0
 
     def log_cdf(self, x: Any) -> Any:
         with np.errstate(divide="ignore"):
@@ -55,7 +83,17 @@ class Maximum:
         """The largest share of Lemma 3's bound that is used, where the lemma applies."""
         t = t[self.level(t) >= tailstats.lemma3_threshold(self.size, self.law)]
         bound = tailstats.lemma3_bound(self.level(t), self.size, self.law)
-        return float(np.max(self.gap(t) / (bound + _ROUNDING * t * np.exp(-t)), initial=0))
+        return float(
+            np.max(self.gap(t) / (bound + (_ROUNDING * t + self.rounding) * np.exp(-t)), initial=0)
+        )
+
+
+def bound_used(share: float) -> dict[str, Any]:
+    """The key number and the sensitivity of a check on a bound."""
+    slack = (
+        f"an error {1 / share:.2g} times as large" if 0 < share <= 1 else "any error over the bound"
+    )
+    return {"key": f"uses {share:.1%} of the bound", "notices": slack}
 
 
 def lemma3(laws: Laws, sizes: Sequence[int] = SIZES) -> Check:
@@ -65,7 +103,7 @@ def lemma3(laws: Laws, sizes: Sequence[int] = SIZES) -> Check:
     """
     rows: list[dict[str, Any]] = []
     u = np.linspace(0.001, 0.999, 999)
-    for law, size in product(listed(laws), sizes):
+    for law, size in ((one, n) for one in listed(laws) for n in reliable_sizes(one, sizes)):
         maximum = Maximum(law, size)
         rows.append(
             {"law": law.name, "T": size, "B": float(tailstats.lemma3_threshold(size, law))}
@@ -82,6 +120,8 @@ def lemma3(laws: Laws, sizes: Sequence[int] = SIZES) -> Check:
         rows,
         Lines(rows, "T", "share used, first form", marks={"the bound": 1}),
         within_tolerance=all(share <= 1 for share in shares),
+        **bound_used(max(shares)),
+        caveats=on_precision(laws),
     )
 
 
@@ -90,23 +130,26 @@ def lemma3_rate(laws: Laws, sizes: Sequence[int] = SIZES[3:]) -> Check:
     rows: list[dict[str, Any]] = []
     points = []
     for law in listed(laws):
-        gaps = np.array([Maximum(law, size).gap(_T_GRID[_T_GRID < 30]).max() for size in sizes])
-        exact = gaps.max() < _ROUNDING
-        slope = -np.inf if exact else log_slope(sizes, np.maximum(gaps, _ROUNDING))[0]
+        maxima = [Maximum(law, size) for size in sizes]
+        gaps = {m.size: m.gap(_T_GRID[_T_GRID < 30]).max() for m in maxima}
+        gaps = {
+            m.size: gaps[m.size] for m in maxima if gaps[m.size] > max(30 * m.rounding, _ROUNDING)
+        }
+        slope = log_slope(list(gaps), list(gaps.values()))[0] if len(gaps) > 1 else -np.inf
         rows.append({"law": law.name, "claimed": -min(1.0, law.beta), "slope": slope})
-        points += [
-            {"law": law.name, "T": size, "largest gap": gap}
-            for size, gap in zip(sizes, gaps, strict=True)
-            if not exact
-        ]
+        points += [{"law": law.name, "T": size, "largest gap": gap} for size, gap in gaps.items()]
+    excess = max(row["slope"] - row["claimed"] for row in rows)
     return Check(
         "Lemma 3, rate of convergence",
         "The largest gap between the law of the maximum and its limit shrinks like T^(-min(1, β)).",
         f"The slope of log gap on log T may be at most {_RATE_TOLERANCE} slower than claimed. "
-        "A slope of -inf means that the limit is exact.",
+        "A slope of -inf means that the gaps are too small to tell from rounding.",
         rows,
         Lines(points, "T", "largest gap", log_y=True),
-        within_tolerance=all(row["slope"] <= row["claimed"] + _RATE_TOLERANCE for row in rows),
+        within_tolerance=excess <= _RATE_TOLERANCE,
+        key=f"slopes at most {excess:.0e} above the claim",
+        notices=f"a slope that is out by {_RATE_TOLERANCE}",
+        caveats=on_precision(laws),
     )
 
 
@@ -146,4 +189,8 @@ def lemma3_simulated(
         Lines(rows, "T", "distance to the limit", marks={"sampling noise": 1.36 / runs**0.5}),
         [row[key] for row in rows for key in ("p, band", "p, exact")],
         seed=seed,
+        key=f"largest distance {max(row['distance to the exact law'] for row in rows):.2g}",
+        notices=lambda level: (
+            f"a distance of {(stats.kstwobign.isf(level) + 0.42) / runs**0.5:.2g}"
+        ),
     )

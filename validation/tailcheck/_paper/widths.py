@@ -1,6 +1,6 @@
 """The widths B1 and B2: the constants that they need, their rate, and all times at once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 from typing import Any, Literal, NamedTuple
@@ -10,20 +10,21 @@ import numpy as np
 import tailstats
 from tailcheck._harness.check import Check, Floats
 from tailcheck._harness.figures import Lines
-from tailcheck._harness.sampling import (
-    BINOMIAL_TEST,
-    law_name,
-    log_slope,
-    p_not_above_zero,
-    repeat,
-    share_test,
-    true_xi,
+from tailcheck._harness.power import gap_noticed, on_shares
+from tailcheck._harness.sampling import BINOMIAL_TEST, law_name, repeat, share_test
+from tailcheck._paper.errors import (
+    RATE_TOLERANCE,
+    Errors,
+    Estimator,
+    absolute_errors,
+    hill_at_rate,
+    simulated_errors,
+    smallest_constant,
 )
 from tailstats.workers import Workers
 
-Estimator = Callable[[Floats, float], float]
 PILOT_SLACK = 1.35
-_RATE_TOLERANCE = 0.05
+_EXPONENT_TOLERANCE = 1e-6
 
 
 class _Width(NamedTuple):
@@ -38,35 +39,8 @@ _WIDTHS = {
 }
 
 
-def hill_at_rate(x: Floats, b: float) -> float:
-    """ExtremeHunter's default estimate of 1/alpha."""
-    k = tailstats.online.hill_count(x.size, int(np.count_nonzero(x > 0)), b)
-    return float(tailstats.hill(x, k))
-
-
-def estimates(estimator: Estimator, b: float, x: Floats, _: Any) -> tuple[float, float]:
-    h = estimator(x, b)
-    return h, tailstats.estimate_c(x, h, b)
-
-
-def absolute_errors(found: Floats, law: Any) -> Floats:
-    return np.asarray(np.abs(found - [true_xi(law), law.C]))
-
-
-def smallest_constant(errors: Floats, unit_widths: Any, delta: float) -> float:
-    """The least multiple of the widths that covers a share ``1 - delta`` in every row of errors."""
-    needed = np.quantile(errors, 1 - delta, axis=-1, method="inverted_cdf")
-    return float(np.max(needed / unit_widths))
-
-
-def _errors(
-    laws: Sequence[Any], sizes: Sequence[int], bs: Sequence[float], estimator: Estimator, *run: Any
-) -> Iterator[tuple[Any, float, Floats]]:
-    """Yield each law and b with its errors, as sizes by runs by (h, C)."""
-    for b in bs:
-        found = repeat(partial(estimates, estimator, b), laws, sizes, *run)
-        for law, by_size in zip(laws, found, strict=True):
-            yield law, b, absolute_errors(by_size, law)
+def _defects(simulated: Sequence[Errors]) -> list[str]:
+    return next((one.defects for one in simulated if one.defects), [])
 
 
 def width_coverage(
@@ -88,8 +62,9 @@ def width_coverage(
     """
     (width, constant, bounds), column = _WIDTHS[which], list(_WIDTHS).index(which)
     rows, pilot = [], runs // 2
-    for law, b, both in _errors(laws, sizes, bs, estimator, runs, seed, workers):
-        errors = both[..., column]
+    simulated = list(simulated_errors(laws, sizes, bs, estimator, runs, seed, workers))
+    for law, b, _, found, _ in simulated:
+        errors = absolute_errors(found, law)[..., column]
         chosen = PILOT_SLACK * max(
             smallest_constant(errors[:2, :pilot], width(sizes[:2], delta, b), delta)
             for delta in deltas
@@ -102,18 +77,31 @@ def width_coverage(
                 | {f"pilot {constant}": chosen}
                 | share_test(cell[pilot:] <= scale * chosen * unit, 1 - delta)
             )
+    # A pilot can absorb any error that stays put, so the errors must also shrink.
+    slopes, defects = [one.rate(column) for one in simulated], _defects(simulated)
+    stuck = [
+        f"On {r['law']} at b = {r['b']:g}, the error shrinks too slowly."
+        for r in slopes
+        if r["p"] < 1e-4
+    ]
     shown = [row for row in rows if row["δ"] == min(deltas)]
     return Check(
         f"coverage of {which}",
         f"For each law there is a constant {constant}, the same for all T and δ, with which "
         f"{which} bounds {bounds} with probability 1 - δ.",
-        f"h is {estimator.__name__}. The paper gives no {constant}, so a pilot of {pilot:,} "
+        f"h is {getattr(estimator, '__name__', 'given')}. "
+        f"The paper gives no {constant}, so a pilot of {pilot:,} "
         f"samples at the two smallest sizes chooses it, with a margin of {PILOT_SLACK}. Others "
-        f"test it at every size. {BINOMIAL_TEST} The figure is for δ = {min(deltas):g}.",
+        f"test it at every size. {BINOMIAL_TEST} A z test checks that the error shrinks "
+        f"as claimed. The figure is for δ = {min(deltas):g}.",
         rows,
         Lines(shown, "T", f"smallest {constant}", ["b"], log_y=True),
-        [row["p"] for row in rows],
+        [row["p"] for row in rows + slopes],
+        within_tolerance=not defects,
         seed=seed,
+        key=f"largest {constant} needed {max(row[f'smallest {constant}'] for row in rows):.3g}",
+        notices=partial(on_shares, runs - pilot, 1 - min(deltas)),
+        caveats=defects + stuck,
     )
 
 
@@ -122,30 +110,79 @@ def error_rate(
     sizes: Sequence[int],
     *,
     bs: Sequence[float] = (0.5, 1),
-    estimator: Estimator = hill_at_rate,
+    estimator: Estimator | None = hill_at_rate,
     runs: int = 400,
     seed: int = 0,
     workers: Workers | None = None,
 ) -> Check:
-    """Check that the error of h shrinks like ``T^(-b/(2b+1))``."""
-    rows: list[dict[str, Any]] = []
-    points = []
-    for law, b, errors in _errors(laws, sizes, bs, estimator, runs, seed, workers):
-        mean, spread = errors[..., 0].mean(axis=1), errors[..., 0].std(axis=1, ddof=1)
-        slope, error = log_slope(sizes, mean, spread / mean / np.sqrt(runs))
-        rate, label = -b / (2 * b + 1), {"law": law_name(law), "b": b}
-        p_value = min(1, 2 * p_not_above_zero(abs(slope - rate) - _RATE_TOLERANCE, error))
-        rows.append(label | {"claimed": rate, "slope": slope, "error": error, "p": p_value})
-        points += [label | {"T": t, "mean |h - 1/α|": m} for t, m in zip(sizes, mean, strict=True)]
+    """Check that the errors of h and of C shrink to 0 at the claimed rates.
+
+    ``estimator(x, b)`` returns h, which goes into equation (3). With None, both estimates are those
+    that ExtremeHunter makes, with its rescaled (3).
+    """
+    simulated = list(simulated_errors(laws, sizes, bs, estimator, runs, seed, workers))
+    rows = [one.rate(column, two_sided=column == 0) for one in simulated for column in (0, 1)]
+    means = (one.sizes_of(column).mean(axis=1) for one in simulated for column in (0, 1))
+    points = [
+        row | {"T": size, "mean error": error}
+        for row, errors in zip(rows, means, strict=True)
+        for size, error in zip(sizes, errors, strict=True)
+    ]
+    excess = max(row["slope"] - row["claimed"] for row in rows)
+    noise = max(row["standard error"] for row in rows)
+    whose = (
+        "ExtremeHunter's"
+        if estimator is None
+        else f"{getattr(estimator, '__name__', 'the estimator')} and (3)"
+    )
     return Check(
-        "coverage rate of B1",
-        "The error of h shrinks like T^(-b/(2b+1)).",
-        f"h is {estimator.__name__}, over {runs:,} samples a size. The slope of log mean error on "
-        f"log T is fitted by weighted least squares, and tested to lie within {_RATE_TOLERANCE}.",
+        f"rates of the errors of h and C: {whose}",
+        "The error of h shrinks like T^(-b/(2b+1)), and that of C at least like log(T) times that.",
+        f"{runs:,} samples a size. The slope of log mean error on log T is fitted by weighted "
+        f"least squares, and a z test allows it {RATE_TOLERANCE} from the claim. C's error is in "
+        "logs.",
         rows,
-        Lines(points, "T", "mean |h - 1/α|", ["b"], log_y=True),
+        Lines(points, "T", "mean error", ["b", "error of"], log_y=True),
         [row["p"] for row in rows],
+        within_tolerance=not _defects(simulated),
         seed=seed,
+        key=f"slopes at most {excess:.2f} above the claim",
+        notices=lambda level: (
+            f"a slope that is out by {RATE_TOLERANCE + gap_noticed(noise, level):.2f}"
+        ),
+        caveats=_defects(simulated),
+    )
+
+
+def width_rates(bs: Sequence[float] = (0.25, 0.5, 1, 2)) -> Check:
+    """Check that B1 and B2 shrink at the rates of the errors, neither faster nor more slowly."""
+    size, delta = (
+        a.ravel() for a in np.meshgrid(np.geomspace(10, 1e12, 12), np.geomspace(1e-12, 0.3, 6))
+    )
+    factors = {
+        "T": size,
+        "log T": np.log(size),
+        "log(1/δ)": -np.log(delta),
+        "log(T/δ)": np.log(size / delta),
+    }
+    design = np.log([np.full(size.size, np.e), *factors.values()]).T
+    rows: list[dict[str, Any]] = []
+    for (name, width), b in product(_WIDTHS.items(), bs):
+        claimed = [-b / (2 * b + 1), *((0, 0.5, 0) if name == "B1" else (1, 0, 0.5))]
+        powers = np.linalg.lstsq(design, np.log(width.formula(size, delta, b)))[0][1:]
+        found = {f"power of {key}": round(p, 9) + 0 for key, p in zip(factors, powers, strict=True)}
+        rows.append({"law": name, "b": b, **found, "miss": np.abs(powers - claimed).max()})
+    worst = max(row["miss"] for row in rows)
+    return Check(
+        "rates of B1 and B2",
+        "Both go as T^(-b/(2b+1)): B1 times sqrt(log(1/δ)), and B2 times log(T) sqrt(log(T/δ)).",
+        "The power of each factor is fitted to the widths, on a grid of T and δ. A width that is "
+        "too large still covers, so only this check can see one.",
+        rows,
+        Lines(rows, "b", "power of T"),
+        within_tolerance=bool(worst < _EXPONENT_TOLERANCE),
+        key=f"powers within {worst:.0e}",
+        notices=f"a power that is out by {_EXPONENT_TOLERANCE:g}",
     )
 
 
@@ -208,4 +245,6 @@ def anytime_coverage(
         Lines(points, "n", "coverage", ["widths"], marks={"required": 1 - delta}),
         [row["p"] for row in rows],
         seed=seed,
+        key=f"worst coverage {min(row['coverage'] for row in rows):.2f}, for {1 - delta:g}",
+        notices=partial(on_shares, runs - runs // 2, 1 - delta),
     )

@@ -1,0 +1,23 @@
+"""What a statistical test would have noticed, four times in five, at a given level."""
+
+from scipy import special, stats
+
+POWER = 0.8
+
+
+def share_noticed(runs: int, required: float, level: float) -> float:
+    """The share, rounded down, at which a test of "at least `required`" has that power."""
+    most_hits = stats.binom.ppf(level, runs, required) - 1
+    share = stats.beta.isf(POWER, most_hits + 1, runs - most_hits) if most_hits >= 0 else 0
+    return int(100 * share) / 100
+
+
+def gap_noticed(error: float, level: float) -> float:
+    """The same for a one-sided z test, with this standard error."""
+    return float(error * (special.ndtri(POWER) - special.ndtri(level)))
+
+
+def on_shares(runs: int, required: float, level: float) -> str:
+    return (
+        f"a coverage of {share_noticed(runs, required, level):.2f} in a row that needs {required:g}"
+    )
