@@ -1,5 +1,7 @@
 """Read dates and times, as seconds since 1970."""
 
+import re
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ __all__ = ["holds_dates", "read_times"]
 
 _YEARS = (1000, 2999)
 _PACKED_DATES = (1000_01_01, 2999_12_31)
+_DATE = r"\d{4}[-/]\d\d?[-/]\d|\d\d?[./-]\d\d?[./-]\d\d"
 _DAY_AND_MONTH = r"^(\d\d?)[./-](\d\d?)[./-]\d"
 _UNIX_SECONDS = (1e8, 1e10)  # 1973 to 2286
 
@@ -23,6 +26,12 @@ def holds_dates(data: Any) -> bool:
     if values.dtype.kind != "O":
         return values.dtype.kind == "M"
     return any(hasattr(value, "strftime") and hasattr(value, "year") for value in values[:100])
+
+
+def are_written_dates(texts: Any) -> bool:
+    """Whether a column of text holds dates, as its first entries show."""
+    first = [text for text in islice(texts, 100) if isinstance(text, str) and text]
+    return sum(bool(re.match(_DATE, text)) for text in first) > 0.9 * len(first)
 
 
 def dates_of(x: Any) -> Any:

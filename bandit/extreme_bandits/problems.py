@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import stats
+import scipy  # scipy.stats is slow to load, and workers of a search do not need it
 
 from tailstats.laws import Mixture, ZeroInflated, pareto, with_zeros
 
@@ -26,21 +26,36 @@ _PROBLEMS: dict[str, Callable[[], list[Any]]] = {
         *map(pareto, [2.5, 2.8, 4, 3, 1.4, 1.9]),
         pareto(1.4, 1.1 ** (1 / 1.4)),
     ],
-    "exponential": lambda: [stats.expon(0, mean) for mean in _EXPONENTIAL_MEANS],
-    "normal": lambda: [stats.norm(1, spread) for spread in _NORMAL_SPREADS],
-    "lognormal": lambda: [stats.lognorm(s, 0, np.exp(mu)) for mu, s in _LOGNORMAL_SHAPES.items()],
+    "exponential": lambda: [scipy.stats.expon(0, mean) for mean in _EXPONENTIAL_MEANS],
+    "normal": lambda: [scipy.stats.norm(1, spread) for spread in _NORMAL_SPREADS],
+    "lognormal": lambda: [
+        scipy.stats.lognorm(s, 0, np.exp(mu)) for mu, s in _LOGNORMAL_SHAPES.items()
+    ],
     # Harder kinds
-    "late-crossing": lambda: [stats.expon(0, 12), pareto(4, 10), pareto(1.5), stats.norm(40, 10)],
+    "late-crossing": lambda: [
+        scipy.stats.expon(0, 12),
+        pareto(4, 10),
+        pareto(1.5),
+        scipy.stats.norm(40, 10),
+    ],
     "rare-bursts": lambda: [
-        stats.expon(0, 3),
-        Mixture([stats.expon(), stats.expon(0, 100)], [0.995, 0.005]),
-        stats.expon(0, 2),
+        scipy.stats.expon(0, 3),
+        Mixture([scipy.stats.expon(), scipy.stats.expon(0, 100)], [0.995, 0.005]),
+        scipy.stats.expon(0, 2),
     ],
     "bounded-scores": lambda: [
-        stats.beta(a, b, 0, top) for a, b, top in [(8, 2, 0.85), (2, 2, 1), (5, 5, 1), (20, 2, 0.9)]
+        scipy.stats.beta(a, b, 0, top)
+        for a, b, top in [(8, 2, 0.85), (2, 2, 1), (5, 5, 1), (20, 2, 0.9)]
     ],
-    "counts": lambda: [stats.poisson(20), stats.geom(0.2), stats.poisson(5), stats.geom(0.3)],
-    "negative": lambda: [stats.gumbel_r(-100 - 5 * scale, scale) for scale in (1, 2, 3, 4, 6)],
+    "counts": lambda: [
+        scipy.stats.poisson(20),
+        scipy.stats.geom(0.2),
+        scipy.stats.poisson(5),
+        scipy.stats.geom(0.3),
+    ],
+    "negative": lambda: [
+        scipy.stats.gumbel_r(-100 - 5 * scale, scale) for scale in (1, 2, 3, 4, 6)
+    ],
     "hundred-arms": lambda: list(map(pareto, np.linspace(4, 1.3, 100))),
 }
 NAMES = tuple(_PROBLEMS)
@@ -67,8 +82,8 @@ def parse_law(text: str) -> Any:
         call = ast.parse(text.strip(), mode="eval").body
         if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
             raise ValueError("write it like pareto(1.5) or lognorm(1, scale=2, zeros=0.8)")
-        family = getattr(stats, call.func.id, None)
-        if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
+        family = getattr(scipy.stats, call.func.id, None)
+        if not isinstance(family, scipy.stats.rv_continuous | scipy.stats.rv_discrete):
             raise ValueError(f"scipy.stats has no law named {call.func.id}")
         options = {str(word.arg): float(ast.literal_eval(word.value)) for word in call.keywords}
         zeros = options.pop("zeros", 0)

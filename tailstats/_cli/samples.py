@@ -12,7 +12,7 @@ from tailstats._fitting.maxima import fit_maxima
 from tailstats._fitting.sketch import TailSketch
 from tailstats._report.result import TailFit
 from tailstats._sample.observations import Tail
-from tailstats.dates import read_times
+from tailstats.dates import are_written_dates, read_times
 from tailstats.files import Table
 
 _HDR_HISTOGRAM = ["Value", "Percentile", "TotalCount"]
@@ -83,6 +83,9 @@ class Sample:
         while self.chunks:
             self.sketch.update(**self.chunks.pop(0))
 
+    def _dates(self, name: str, cells: Any) -> Any:
+        return (read_times(f"column {name!r}", cells, self.day_first) * 1e6).astype("M8[us]")
+
     def fit(self, options: dict[str, Any]) -> TailFit:
         if self.sketch is not None:
             return self.sketch.fit(**options)
@@ -95,14 +98,10 @@ class Sample:
             level, b = options["confidence_level"], options["b"]
             return fit_histogram(edges, whole["weights"], confidence_level=level, b=b)
         if selection.time:
-            seconds = read_times(f"column {selection.time!r}", whole["times"], self.day_first)
-            whole["times"] = (seconds * 1e6).astype("M8[us]")
-        if selection.covariates:
-            whole["covariates"] = {n: whole.pop(("covariate", n)) for n in selection.covariates}
-        if (
-            selection.time in selection.covariates
-            and whole["covariates"][selection.time].dtype == object
-        ):
-            whole["covariates"][selection.time] = whole["times"]
+            whole["times"] = self._dates(selection.time, whole["times"])
+        for name in selection.covariates:
+            cells = whole.pop(("covariate", name))
+            dated = are_written_dates(cells)
+            whole.setdefault("covariates", {})[name] = self._dates(name, cells) if dated else cells
         fitter = fit_maxima if selection.maxima else fit
         return fitter(**whole, tail=self.tail, nan_policy="omit", **options)

@@ -1,6 +1,7 @@
 """Several fits side by side."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import combinations, product
 from typing import Any
 
@@ -11,10 +12,14 @@ from tailstats._base.estimate import Estimate, estimate_from
 from tailstats._base.text import TextTable, format_number
 from tailstats._base.types import Floats
 from tailstats._models.extrapolation import DRAW_COUNT
-from tailstats._report.answers import Answer, format_share
+from tailstats._report.answers import Answer, answerable, format_share
 from tailstats._report.result import TailFit
 
 _PAIRED = DRAW_COUNT // 2
+
+
+class _NoRatio(ValueError):
+    """The levels are zero, or not of one kind."""
 
 
 def _thinned(draws: Floats) -> Floats:
@@ -71,10 +76,10 @@ class Comparison(FitTable):
     def _ratio(self, first: Hashable, second: Hashable, q: float) -> Estimate:
         fits = self._fit(first), self._fit(second)
         if fits[0].tail != fits[1].tail:
-            raise ValueError(f"{first!r} and {second!r} are fits of different tails")
+            raise _NoRatio(f"{first!r} and {second!r} are fits of different tails")
         top, bottom = (float(fit.quantile(q).value) for fit in fits)
         if not 0 < np.sign(top) * np.sign(bottom) * abs(bottom) < np.inf:
-            raise ValueError(
+            raise _NoRatio(
                 f"a ratio needs levels on one side of zero, not {top:g} and {bottom:g}; compare "
                 "the intervals of `quantile`"
             )
@@ -134,13 +139,12 @@ class Comparison(FitTable):
     def ratios(self, shares: Sequence[float] = ()) -> Iterator[tuple[Hashable, Answer]]:
         # Each later sample against the first. A usual share is passed over where a level is 0.
         base, *others = self
+        answering = Comparison({name: answerable(fit) for name, fit in self.items()})
         for q, name in product(dict.fromkeys([*shares, *self._usual_shares()]), others):
-            try:
-                ratio = self._ratio(name, base, q)
-            except ValueError:
-                if q in shares:
-                    raise
-            else:
+            ratio = Estimate(np.nan, np.nan, np.nan)
+            with suppress(_NoRatio):
+                ratio = answering._ratio(name, base, q)
+            if q in shares or not np.isnan(ratio.value):
                 yield name, Answer(f"{name} / {base} at the {format_share(q)} quantile", *ratio)
 
     def _finding(self, name: Hashable, ratios: list[Answer]) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from tailstats._base.text import format_number
 from tailstats._base.types import Floats
 from tailstats._base.values import column
-from tailstats.dates import as_years, read_times
+from tailstats.dates import are_written_dates, as_years, holds_dates, read_times
 
 _MOST_TERMS = 60
 _FEWEST_IN_A_CATEGORY = 5
@@ -64,7 +64,7 @@ def _read_one(name: str, data: Any) -> Covariate:
         raise ValueError(f"covariate {name!r} must be one column, not of shape {np.shape(data)}")
     series = pd.Series(data).infer_objects()
     kind = "category" if series.dtype == "category" else pd.api.types.infer_dtype(series)
-    if kind in ("datetime64", "datetime", "date", "period"):
+    if holds_dates(series) or (kind == "string" and are_written_dates(series)):
         return Covariate(name, as_years(read_times(name, series)), dated=True)
     if kind in ("category", "string", "boolean", "mixed", "mixed-integer"):
         coded = pd.Categorical(series)

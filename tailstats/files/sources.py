@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tailstats._base.types import Floats
-from tailstats.dates import read_times
+from tailstats.dates import are_written_dates, read_times
 from tailstats.files._source import Reading, listed
 from tailstats.files._table import Table, open_table
 
@@ -16,7 +16,6 @@ __all__ = ["read_sources"]
 MOST_CELLS = 50_000_000
 MOST_SOURCES = 1_000
 _CLOCK_NAMES = "date", "datetime", "timestamp"
-_DATE = r"\d{4}[-/]\d\d?[-/]\d|\d\d?[./-]\d\d?[./-]\d\d"
 
 
 def _load(table: Table, numbers: Sequence[str], labels: Sequence[str]) -> pd.DataFrame:
@@ -60,7 +59,7 @@ def _is_clock(cells: "pd.Series[Any]") -> bool:
     if str(cells.name).lower() in _CLOCK_NAMES:
         return True
     if cells.dtype.kind != "f":
-        return bool(cells.str.match(_DATE).mean() > 0.9)
+        return are_written_dates(cells)
     steps = np.diff(cells.dropna())
     one_way = (steps >= 0).all() or (steps <= 0).all()
     return bool(steps.size >= 10 and one_way and np.mean(steps != 0) > 0.5)

@@ -59,6 +59,12 @@ def test_maxima_with_a_trend(found):
     assert fit.effects["year"].location == numbers(moving["effects"]["year"]["location"])
 
 
+def test_written_dates_as_a_covariate(found):
+    moving = found("fit rain.csv --covariate day --at day=2021-01-01 --quantile 0.99")
+    fit = tailstats.fit(RAIN.to_numpy(), covariates={"day": DAYS.astype(str)})
+    assert fit.at(day="2021-01-01").quantile(0.99) == numbers(moving["answers"][0])
+
+
 def test_two_files_or_two_groups_are_compared_by_level(found, run):
     frame = pd.DataFrame({"ms": RAIN.to_numpy() * np.where(DAYS.year < 2010, 1, 2)})
     frame["when"] = np.where(DAYS.year < 2010, "old", "new")

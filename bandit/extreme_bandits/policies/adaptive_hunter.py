@@ -148,8 +148,10 @@ class AdaptiveHunter(Policy):
         return arm, int(length * (1 - bursty) * max(_GROWTH * arm.pulls, 3)) or 1
 
     def choose(self) -> tuple[Arm, int]:
-        tried = [arm.tried for arm in self.active]
-        now = sum(tried)
-        arm, count = self._next(now) if all(tried) else (self.least_tried(self.active), 1)
+        now, all_tried = (
+            sum([a.tried for a in self._arms.values()]),
+            all(a.tried for a in self.active),
+        )
+        arm, count = self._next(now) if all_tried else (self.least_tried(self.active), 1)
         arm.memory.update(asked=now + count, pulls=arm.pulls + count - 1)
         return arm, count
