@@ -23,7 +23,8 @@ def _is_blank(row: list[str]) -> bool:
 
 
 def is_comment(line: str) -> bool:
-    return re.match(r"#(?![A-Z/0]+[!?]|N/A|\d)", line) is not None
+    """A hashtag, an issue's number and #N/A are not."""
+    return re.match(r"#(?!\w)", line) is not None
 
 
 def _spread(rows: Rows) -> Rows:
@@ -93,10 +94,9 @@ def _is_spoilt_data(row: list[str], below: Rows, numeric: dict[int, str]) -> boo
 
 def _is_under_a_header(row: list[str], above: list[str]) -> bool:
     """A row of units, formats or tickers has fewer distinct names than the header."""
-    own, other = ({cell for cell in r if re.match(r"\s*#?[^\W\d]", cell)} for r in (row, above))
-    return len(other) > len(own) or (
-        len(row) > 1 and is_comment(row[0]) and is_comment(above[0]) and len(other) == len(own)
-    )
+    own, other = ({cell for cell in r if re.match(r"#?\s*[^\W\d]", cell)} for r in (row, above))
+    both_marked = len(row) > 1 and row[0].startswith("#") and above[0].startswith("#")
+    return len(other) + both_marked > len(own)
 
 
 def _find_header(rows: Rows, width: int, numeric: dict[int, str]) -> tuple[int | None, int]:

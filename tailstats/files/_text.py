@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import islice
+from operator import sub
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ _ALIGNED = " "
 _BLOCK_BYTES = 2**22
 _LONGEST_LINE = 4 * LONGEST_CELL
 _TOO_LONG = f"a cell may have {LONGEST_CELL:,} characters, and a line {_LONGEST_LINE:,}"
-_WORD = re.compile(r'"([^"\n]*)"|(\S+)')
+_WORD = re.compile(r'"([^"\n]*)"|((?:^#\s+)?\S+)')
 
 
 def _lines(text: Any) -> Iterator[str]:
@@ -45,17 +46,28 @@ def _head(path: Path, encoding: str) -> list[str]:
     return lines
 
 
-def _split(lines: list[str], delimiter: str) -> Rows:
-    """Each line by itself, so that a stray quote spoils only its own."""
+def _words(line: str) -> list[str]:
+    return [quoted or bare for quoted, bare in _WORD.findall(line)]
+
+
+def _split(lines: list[str], delimiter: str) -> tuple[Rows, list[int]]:
+    """Return the rows, and the number of lines before each."""
+    each_line = list(range(len(lines) + 1))
     if delimiter == _ALIGNED:
-        lines = [re.sub(r"^#\s+", "#", line) for line in lines]
-        return [[quoted or bare for quoted, bare in _WORD.findall(line)] for line in lines]
-    return [next(csv.reader([line.rstrip("\r\n")], delimiter=delimiter), []) for line in lines]
+        return list(map(_words, lines)), each_line
+    reader, rows, starts = csv.reader(lines, delimiter=delimiter), [], [0]
+    for row in reader:
+        rows.append(row)
+        starts.append(reader.line_num)
+    if 2 * max(map(sub, starts[1:], starts), default=0) <= max(len(lines), 10):
+        return rows, starts
+    # A stray quote has swallowed most lines. The table is found without it, and it is named later.
+    return [next(csv.reader([line], delimiter=delimiter), []) for line in lines], each_line
 
 
 def _find_delimiter(lines: list[str], reading: Reading) -> str:
     lines = [line.strip("\r\n") for line in lines if line.strip()]
-    splits = {delimiter: _split(lines, delimiter) for delimiter in "\t;|," + _ALIGNED + _ONE_COLUMN}
+    splits = {one: _split(lines, one)[0] for one in "\t;|," + _ALIGNED + _ONE_COLUMN}
     widths = {delimiter: usual_width(rows) for delimiter, rows in splits.items()}
     best = max(share for _, share in widths.values())
     numbers = [unit_of(line) is not None for line in lines]
@@ -92,14 +104,14 @@ class _Text:
         lines = _head(path, self._encoding)
         table = lines[max((reading.header_row or 0) - 1, 0) :]
         self.delimiter = reading.delimiter or _find_delimiter(table, reading)
-        rows, ends = _split(lines, self.delimiter), list(range(len(lines) + 1))
-        if self.delimiter != _ALIGNED and lines and lines[0].count('"') % 2:
-            reader, rows, ends = csv.reader(lines, delimiter=self.delimiter), [], [0]
-            for row in reader:  # a header cell with a line break
-                rows.append(row)
-                ends.append(reader.line_num)
+        rows, starts = _split(lines, self.delimiter)
         self.layout: Layout = find_layout(rows, reading)
-        self._skip, self._comments = ends[self.layout.skip], 0
+        self._skip, self._comments = starts[self.layout.skip], 0
+        # Single spaces are an ordinary delimiter, which Arrow reads far faster.
+        padded = any(
+            re.search(r"^\s|\s\s|\t", line.rstrip("\r\n") + " ") for line in lines[self._skip :]
+        )
+        self._is_aligned = self.delimiter == _ALIGNED and padded
         numeric = set(self.layout.numeric)
         self._numeric = [i for i, name in enumerate(self.layout.names) if name in numeric]
         some = rows[self.layout.skip :][:100]
@@ -209,7 +221,7 @@ class _Text:
             while some := list(islice(numbered, 2**16)):
                 rows = []
                 for number, line in some:
-                    cells = _split([line], _ALIGNED)[0] if '"' in line else line.split()
+                    cells = _words(line) if '"' in line else line.split()
                     if self._is_no_row(line):
                         continue
                     if len(cells) == len(self.layout.names):
@@ -223,7 +235,7 @@ class _Text:
 
     def batches(self, names: list[str]) -> Batches:
         self._comments = 0
-        yield from (self._aligned if self.delimiter == _ALIGNED else self._delimited)(names)
+        yield from (self._aligned if self._is_aligned else self._delimited)(names)
         if self._comments:
             self.layout.notes.append(
                 f"{self._comments:,} comment line(s) in the table were skipped."

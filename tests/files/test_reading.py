@@ -72,6 +72,9 @@ TEXTS = {
     "a line break in the header": CLEAN.replace("name", '"the\nname"'),
     "a long cell": CLEAN.replace("claim 3,", "x" * 140_000 + ","),
     "a late line break": CLEAN.replace("claim", "claim" + "-" * 4000) + '"a\nb",\n',
+    "line breaks in every row": "id,text,loss\n" + lines('x,"one, 1\n\ntwo, 2\nthree",{}'),
+    "hashtags": "tag,count\n" + lines("#python,{}"),
+    "aligned hashtags": "tag   count\n" + lines("#python  {}"),
     "an inch mark": CLEAN.replace("claim 3,", '3" pipe,'),
     "Excel on Windows": ("name;loss\n" + continental(lines("dégât;{} €"))).encode("cp1252"),
     "a late accent": (CLEAN.replace("claim", "claim" + "-" * 4000) + "dégât,\n").encode("cp1252"),
@@ -286,6 +289,7 @@ def test_a_numeric_header_can_be_declared(read):
             "data.csv",
             "line 202 is not",
         ),
+        (CLEAN.replace("claim 0,", '"claim 0,'), "data.csv", "quote on line 2 "),
         (CLEAN.replace("claim 9,", '"claim 9,'), "data.csv", "quote on line 11"),
         (
             "id,t\n" + "".join(f"{i},{i}x{i}\n" for i in range(50)),

@@ -24,8 +24,8 @@ def run(policies, problem, horizon, runs):
     return extreme_bandits.simulate(policies, arms, horizon, runs=runs, rng=0, workers=pool)
 
 
-def cell(measured):
-    return f"{measured.value:.1f} ± {measured.error:.1f}"
+def cell(measured, digits=1):
+    return f"{measured.value:.{digits}f} ± {measured.error:.{digits}f}"
 
 
 def beside_public(results):
@@ -37,7 +37,7 @@ def beside_public(results):
             yield policy, problem, cell(loss), theirs, f"{(loss.value - theirs) / error:+.1f}"
 
 
-def main():
+def table():
     results = {problem: run(POLICIES, problem, HORIZON, RUNS) for problem in problems.NAMES}
     rows = [[p, *(cell(r.relative_regret(n)) for n in POLICIES)] for p, r in results.items()]
     print(TextTable(["regret %", *POLICIES], rows), end="\n\n")
@@ -46,12 +46,15 @@ def main():
     header = "policy", "problem", "loss %", "public", "standard errors apart"
     print(TextTable(header, list(beside_public(results))), end="\n\n", flush=True)
 
-    horizons, rows = {200: 400, 2000: 200, 10**5: 60, 10**6: 30}, []
-    for problem in ("mostly-zero", "five-paretos", "late-crossing", "rare-bursts", "hundred-arms"):
+
+def other_horizons():
+    horizons, rows = {200: 200, 2000: 100, 10**5: 40, 10**6: 10}, []
+    for problem in "mostly-zero", "five-paretos", "late-crossing", "rare-bursts":
         found = (run(extreme_bandits.AdaptiveHunter, problem, *size) for size in horizons.items())
-        rows.append([problem, *(cell(one.relative_regret("AdaptiveHunter")) for one in found)])
-    print(TextTable(["AdaptiveHunter's regret %", *horizons], rows))
+        rows.append([problem, *(cell(one.scaled_regret("AdaptiveHunter"), 2) for one in found)])
+    print(TextTable(["AdaptiveHunter's scaled regret", *horizons], rows))
 
 
 if __name__ == "__main__":
-    main()
+    table()
+    other_horizons()

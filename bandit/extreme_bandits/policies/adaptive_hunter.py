@@ -85,11 +85,8 @@ class AdaptiveHunter(Policy):
         for arm, credit in zip(arms, credits.tolist(), strict=True):
             turns_missed = (now - arm.memory.get("asked", now)) / len(arms)
             claim = (credit + prior) / arm.tried * (1 + bursty * _STALENESS * turns_missed)
-            if (
-                arm.recent
-                and arm.memory.get("pulls", 0) < arm.pulls
-                and arm.recent[-1] > leaders[0]
-            ):
+            answered = arm.recent and arm.pulls > arm.memory.get("pulls", 0)
+            if answered and arm.recent[-1] > leaders[0]:
                 rank = leaders.size - int(leaders.searchsorted(arm.recent[-1]))
                 claim += bursty * _BURST_CREDIT / rank * (rank <= 1 + self.told / 10)
             claims[arm] = claim / total / prices[arm]
@@ -142,16 +139,16 @@ class AdaptiveHunter(Policy):
             return arm, 1
         # An arm is behind its share of the ranked pulls if its claim, times their number, passes 1.
         if now > _RANKED_PULLS and claims[arm] * self._ranked_pulls(prices, now) < 1:
-            arm = self.least_tried(self.active)
-            if arm.tried >= _FEWEST_TO_FIT:
+            efforts = [-one.tried * max(prices[one], 1) for one in self.active]
+            arm = self.best_of(self.active, efforts)
+            if -max(efforts) >= _FEWEST_TO_FIT:
                 arm = self._by_tail(prices, now) or arm
         return arm, int(length * (1 - bursty) * max(_GROWTH * arm.pulls, 3)) or 1
 
     def choose(self) -> tuple[Arm, int]:
-        now, all_tried = (
-            sum([a.tried for a in self._arms.values()]),
-            all(a.tried for a in self.active),
-        )
+        now = sum([arm.tried for arm in self._arms.values()])
+        all_tried = all(arm.tried for arm in self.active)
         arm, count = self._next(now) if all_tried else (self.least_tried(self.active), 1)
+        # When its block ends, and how many rewards it has until the last of them comes
         arm.memory.update(asked=now + count, pulls=arm.pulls + count - 1)
         return arm, count
