@@ -13,7 +13,7 @@ _PRIOR_CREDIT = 2.0
 _STALENESS = 1.0
 _BURST_CREDIT = 3.0
 # From validation/calibration/policy_defaults.py
-_RANKED_SHARE = 0.2
+_RANKED_TURNS = 1.5
 _CURIOSITY = 0.2
 
 _RANKED_PULLS = 200  # real budgets up to this are too short to show a tail's shape
@@ -96,12 +96,13 @@ class AdaptiveHunter(Policy):
         """How many of the pulls so far are shared out by rank.
 
         No fitted tail foresees a rare burst. Looking for one costs little when the leader's tail is
-        light, since its maximum then hardly depends on the number of pulls.
+        light, since its maximum then hardly depends on the number of pulls. It pays only if each arm
+        can be given many pulls, so the share falls with the number of arms.
         """
         leader = next((arm for arm in self.active if arm.name == self.leader), None)
         outlook = leader and self._outlook(leader, prices[leader])
         lightness = 1 / (1 + (max(outlook.xi, 0) / _LIGHT_XI) ** 4) if outlook else 0
-        return _RANKED_PULLS + lightness * (5 * _RANKED_PULLS + _RANKED_SHARE * now)
+        return _RANKED_PULLS + lightness * (5 * _RANKED_PULLS + _RANKED_TURNS * now / len(prices))
 
     def _by_tail(self, prices: dict[Arm, float], now: int) -> Arm | None:
         """Follow the leader, and test each rival for as long as it might be better."""
