@@ -14,7 +14,7 @@ from extreme_bandits import AdaptiveHunter, EvenAllocation
 from tailstats.files.sources import read_sources
 
 
-def simulated_traffic(steps=8000):
+def simulated_traffic(steps=3000):
     """The busiest hosts are the steadiest, and each burst lasts three steps."""
     rng = np.random.default_rng(0)
     daily = 1 + 0.3 * np.sin(np.arange(steps) * 2 * np.pi / 288)

@@ -12,10 +12,9 @@ from tailstats import online
 _PRIOR_CREDIT = 2.0
 _STALENESS = 1.0
 _BURST_CREDIT = 3.0
-# From validation/calibration/policy_defaults.py
-_RANKED_TURNS = 1.5
-_CURIOSITY = 0.2
+_CURIOSITY = 0.2  # from validation/calibration/policy_defaults.py
 
+_RANKED_TURNS = 1.5  # with three arms, enough to find a burst that comes once in 200 pulls
 _RANKED_PULLS = 200  # real budgets up to this are too short to show a tail's shape
 _RECALLED = 100
 _LIKELY_BURSTY, _SURELY_BURSTY = 2, 4  # normal scores
