@@ -134,7 +134,7 @@ class Curves(ABC):
 
 
 class ByCluster(Curves):
-    """Curves whose t counts a cluster of large values as one."""
+    """Equation (23): curves whose t counts a cluster of large values as one."""
 
     def __init__(self, curves: Curves) -> None:
         super().__init__(curves.prepared, curves.confidence_level)

@@ -97,6 +97,11 @@ class Questions(FittedTail):
             Makes `period` a number of periods with this many values each. Every value counts.
         """
         if values_per_period is None and (count := self._values_in("period", period)) is not None:
+            if np.any(count * self.extremal_index < 0.99):
+                raise ValueError(
+                    f"extremes come in clusters of about {1 / self.extremal_index:.3g} values, "
+                    "which is longer than this period; to count every value, pass values_per_period"
+                )
             return signed(_levels(self._by_cluster, np.log(count)), self.sign)
         if in_seconds(period) is not None:
             raise ValueError("give a length of time or values_per_period, not both")

@@ -101,7 +101,7 @@ def _thresholds(
 
 
 class QuantileRegression:
-    """A threshold that is linear in the covariates or in logs, and a scale that is linear in logs.
+    """Equation (20): a threshold that is linear or log-linear, and a scale that is log-linear.
 
     `pool` counts the values that are above any heap of zeros.
     """

@@ -61,7 +61,7 @@ def return_period(fit: Questions, x: float) -> Answer:
 def usual_answers(fit: Questions) -> list[Answer]:
     """Levels inside the record and beyond it."""
     if fit.calendar is not None:
-        possible = _ROUND_TIMES[_ROUND_TIMES * fit.calendar.tail_rate >= 2]
+        possible = _ROUND_TIMES[_ROUND_TIMES * fit.calendar.tail_rate * fit.extremal_index >= 2]
         first = max(int(np.searchsorted(possible, 1.05 * fit.calendar.span)) - 2, 0)
         return [return_level(fit, f"{seconds:.0f}s") for seconds in possible[first : first + 3]]
     reach = 10 ** math.ceil(math.log10(fit.n))

@@ -75,7 +75,7 @@ def _notes(rate: float, span: float, unobserved: float, regular: bool) -> tuple[
 
 
 def measure_calendar(seconds: Floats, counts: Floats, present: Mask, large: Mask) -> Calendar:
-    """The arguments are by row, in time order. A row that is not `present` has no value."""
+    """Equation (22). The arguments are by row, in time order, and not all rows have values."""
     stamps, first, rows = np.unique(seconds, return_index=True, return_counts=True)
     if stamps.size < 2:
         raise ValueError("all values have the same time, which shows no rate")

@@ -77,6 +77,8 @@ def test_a_storm_counts_once():
     fit, truth = tailstats.fit(lasting), pareto(2).isf(5 / 365.25)
     assert fit.return_level("1y").value == pytest.approx(truth, rel=0.2)
     assert fit.return_level(1, values_per_period=365.25).value > 1.7 * truth
+    with pytest.raises(ValueError, match="clusters of about"):
+        fit.return_level("2d")
 
 
 def test_seasons_are_not_taken_for_clusters():
