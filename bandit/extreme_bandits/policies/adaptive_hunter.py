@@ -95,8 +95,8 @@ class AdaptiveHunter(Policy):
         """How many of the pulls so far are shared out by rank.
 
         No fitted tail foresees a rare burst. Looking for one costs little when the leader's tail is
-        light, since its maximum then hardly depends on the number of pulls. It pays only if each arm
-        can be given many pulls, so the share falls with the number of arms.
+        light, since its maximum then hardly depends on the number of pulls. It pays only if each
+        arm can be given many pulls, so the share falls with the number of arms.
         """
         leader = next((arm for arm in self.active if arm.name == self.leader), None)
         outlook = leader and self._outlook(leader, prices[leader])
