@@ -67,6 +67,8 @@ def _draw(rows: list[dict[str, Any]], ax: "Axes") -> None:
             )
         panel.set_yticks(range(len(names)), names if number == 0 else [], parse_math=False)
         panel.set(xlabel=key, ylim=(len(names) - 0.5, -0.5))
+        if key == "coverage":
+            panel.set_xlim(-0.05, 1.08)
         panel.grid(alpha=0.25)
     legend = panel.legend(
         loc="center left", bbox_to_anchor=(1, 0.5), fontsize="small", frameon=False
