@@ -165,7 +165,7 @@ def width_rates(bs: Sequence[float] = (0.25, 0.5, 1, 2)) -> Check:
         "log(1/δ)": -np.log(delta),
         "log(T/δ)": np.log(size / delta),
     }
-    design = np.log([np.full(size.size, np.e), *factors.values()]).T
+    design = np.column_stack([np.ones(size.size), *map(np.log, factors.values())])
     rows: list[dict[str, Any]] = []
     for (name, width), b in product(_WIDTHS.items(), bs):
         claimed = [-b / (2 * b + 1), *((0, 0.5, 0) if name == "B1" else (1, 0, 0.5))]
