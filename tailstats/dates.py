@@ -107,7 +107,9 @@ def read_times(
     if times.dtype.kind != "M":
         numbers = pd.to_numeric(times, errors="coerce")
         if parse_numbers and numbers.count() == times.count():
-            are_years = "year" in f"{name} {getattr(data, 'name', '')}".lower()
+            # Only the bare word: year_month and day_of_year count something else.
+            titles = name.removeprefix("column ").strip("'"), str(getattr(data, "name", ""))
+            are_years = any(title.lower() in ("year", "years") for title in titles)
             return _from_numbers(name, numbers.to_numpy(float, na_value=np.nan), are_years)
         times = _from_text(name, times, day_first)
     stamps = times.dt.tz_localize(None) if times.dt.tz is None else times.dt.tz_convert(None)

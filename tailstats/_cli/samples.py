@@ -86,6 +86,24 @@ class Sample:
     def _dates(self, name: str, cells: Any) -> Any:
         return (read_times(f"column {name!r}", cells, self.day_first) * 1e6).astype("M8[us]")
 
+    def _fit_buckets(self, upper_edges: Floats, counts: Floats, options: dict[str, Any]) -> TailFit:
+        """As Prometheus keeps them."""
+        selection = self.selection
+        given = {
+            "method": options["method"] != "average",
+            "bounds": options["bounds"],
+            "censored": selection.censored,
+            "time": selection.time,
+            "covariate": selection.covariates,
+        }
+        if names := [name for name, value in given.items() if value]:
+            raise ValueError(f"--{names[0]} does not go with buckets, whose last edge is infinite")
+        edges, level = (
+            np.append(min(0, 2 * upper_edges[0]), upper_edges),
+            options["confidence_level"],
+        )
+        return fit_histogram(edges, counts, confidence_level=level, b=options["b"])
+
     def fit(self, options: dict[str, Any]) -> TailFit:
         if self.sketch is not None:
             return self.sketch.fit(**options)
@@ -94,9 +112,7 @@ class Sample:
         if selection.weights:
             whole["weights"] = _counts(whole["weights"], selection.cumulative)
         if selection.cumulative and whole["x"][-1] == np.inf and self.tail == "right":
-            edges = np.append(min(0, 2 * whole["x"][0]), whole["x"])  # upper ones, as in Prometheus
-            level, b = options["confidence_level"], options["b"]
-            return fit_histogram(edges, whole["weights"], confidence_level=level, b=b)
+            return self._fit_buckets(whole["x"], whole["weights"], options)
         if selection.time:
             whole["times"] = self._dates(selection.time, whole["times"])
         for name in selection.covariates:

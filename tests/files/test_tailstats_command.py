@@ -182,6 +182,9 @@ def test_running_totals(fitted, run, tmp_path):
     )
     buckets = fitted("le.csv", "--weights", "n", "--cumulative", "--exceeds", 0.5)
     assert buckets["answers"][0]["value"] == pytest.approx(0.025, rel=0.01)
+    for option, *given in ("--method", "hill"), ("--bounds", 0, 10):
+        errors = run("tailstats", "fit", "le.csv", "--weights=n", "--cumulative", option, *given)[2]
+        assert f"{option} does not go with buckets" in errors
 
 
 def test_a_code_is_not_looked_for_in_the_counts(fitted):

@@ -125,3 +125,13 @@ def test_trends_in_size_and_in_rate_are_named():
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_only_a_column_called_year_holds_years_of_any_size():
+    values, steps = DAILY.to_numpy()[:300], np.arange(1, 301)
+    assert tailstats.fit(values, times=pd.Series(steps, name="Year")).values_per_year == (
+        pytest.approx(1, rel=0.01)
+    )
+    for name, times in {"day_of_year": steps, "year_month": 190_000 + steps}.items():
+        with pytest.raises(ValueError, match="unit is unknown"):
+            tailstats.fit(values, times=pd.Series(times, name=name))

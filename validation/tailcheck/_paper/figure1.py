@@ -9,6 +9,7 @@ import numpy as np
 from tailcheck._harness.check import Check
 from tailcheck._harness.power import gap_noticed
 from tailcheck._harness.sampling import p_not_above_zero
+from tailstats import as_floats
 from tailstats.laws import Empirical
 from tailstats.workers import Workers
 
@@ -68,7 +69,7 @@ def figure1(
             )
         arms, reported = extreme_bandits.problems.named(panel), _REPORTED[panel]
     else:
-        series = {name: np.asarray(sources[name], dtype=float) for name in sources}
+        series = {name: as_floats(sources[name], f"source {name!r}") for name in sources}
         arms = {name: Empirical(values[~np.isnan(values)]) for name, values in series.items()}
         reported = [(_HUNTER, _ASCENT, 1.0), (_HUNTER, _UCB, 1.0)]
     policies = {
