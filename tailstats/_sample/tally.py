@@ -93,7 +93,11 @@ class Tally:
     def _slots(self, values: Floats) -> NDArray[np.int64]:
         """Negative values lie half the table away."""
         bits = values.view(np.int64)
-        return ((bits >> self.shift) ^ ((bits >> 63) & (_SLOTS // 2))) & (_SLOTS - 1)
+        slots = bits >> self.shift
+        if self.rows[0, 0] < 0:  # a first negative value only makes its slot unclear
+            slots ^= (bits >> 63) & (_SLOTS // 2)
+        slots &= _SLOTS - 1
+        return slots
 
     def extended(self, values: Floats, counts: Floats | None, censored: Mask | None) -> Self:
         tally, start, plain = self, 0, counts is None and censored is None
