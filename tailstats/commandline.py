@@ -2,7 +2,6 @@
 
 import codecs
 import functools
-import io
 import json
 import math
 import os
@@ -14,13 +13,14 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from tailstats._base.output import write_atomically
+from tailstats._base.output import embedded, rendered, write_atomically
 from tailstats._base.text import plain_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 __all__ = [
+    "embedded",
     "output_option",
     "plain_text",
     "plot_option",
@@ -131,9 +131,7 @@ plot_option = output_option("--plot", _PICTURE_SUFFIXES, "Save a picture to this
 
 def save_figure(figure: "Figure", path: Path) -> None:
     """Write a figure whole or not at all, in the format of the path's suffix."""
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format=path.suffix[1:].lower(), dpi=110)
-    write_atomically(path, buffer.getvalue())
+    write_atomically(path, rendered(figure, path.suffix[1:].lower()))
 
 
 def _strict(value: Any) -> Any:

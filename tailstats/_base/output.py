@@ -1,8 +1,14 @@
-"""Write files so that an interruption never leaves half of one."""
+"""Output that comes whole or not at all: files, and pictures for pages."""
 
+import base64
+import io
 import os
 import stat
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
@@ -20,3 +26,18 @@ def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def rendered(figure: "Figure", kind: str) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=kind, dpi=110)
+    return buffer.getvalue()
+
+
+def embedded(figure: "Figure") -> str:
+    """Close a figure, and return it as a PNG in base64, for a self-contained page."""
+    import matplotlib.pyplot as plt
+
+    picture = rendered(figure, "png")
+    plt.close(figure)
+    return base64.b64encode(picture).decode()

@@ -1,27 +1,18 @@
 """One self-contained web page that can be sent to a colleague."""
 
-import base64
-import io
 from collections.abc import Mapping, Sequence
 from importlib import metadata, resources
 from typing import Any
 
 import jinja2
-import matplotlib.pyplot as plt
 
 from tailstats._answers.questions import Questions
+from tailstats._base.output import embedded
 from tailstats._base.text import TextTable, format_number, plain_text
 from tailstats._report import plots, summary
 from tailstats._report.answers import Answer, answerable
 
 _MOST_PICTURES = 12
-
-
-def _picture(fit: Questions) -> str:
-    figure, buffer = plots.diagnosis(fit, None), io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=110)
-    plt.close(figure)
-    return base64.b64encode(buffer.getvalue()).decode()
 
 
 def _section(name: str, fit: Questions, asked: Sequence[Answer], drawn: bool) -> dict[str, Any]:
@@ -37,7 +28,7 @@ def _section(name: str, fit: Questions, asked: Sequence[Answer], drawn: bool) ->
         "answers": TextTable(header, [a for a in answers if a not in headlines], lead=conditions),
         "effects": effects and TextTable(header, effects),
         "shape": TextTable(header, summary.index_rows(fit), lead=shape),
-        "picture": drawn and _picture(fit),
+        "picture": drawn and embedded(plots.diagnosis(fit, None)),
         "notes": summary.notes(fit, answers),
         "method": summary.method_in_words(fit),
         "fit": fit,

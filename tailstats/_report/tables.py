@@ -84,7 +84,7 @@ class Comparison(FitTable):
                 "the intervals of `quantile`"
             )
         ends = [top / bottom]
-        for model in (0, -1):
+        for model in (0, -1) if any(len(fit.curves) > 1 for fit in fits) else (0,):
             one, other = (
                 _thinned(f.sign * f.curves[model].plausible.draws(f.hazard_at([q]))[:, 0])
                 for f in fits

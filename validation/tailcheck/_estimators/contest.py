@@ -8,6 +8,7 @@ import numpy as np
 
 import tailstats
 from tailcheck._harness.check import Check, Floats
+from tailcheck._harness.figures import legend_beside
 from tailcheck._harness.sampling import (
     attempt,
     draw,
@@ -70,11 +71,7 @@ def _draw(rows: list[dict[str, Any]], ax: "Axes") -> None:
         if key == "coverage":
             panel.set_xlim(-0.05, 1.08)
         panel.grid(alpha=0.25)
-    legend = panel.legend(
-        loc="center left", bbox_to_anchor=(1, 0.5), fontsize="small", frameon=False
-    )
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+    legend_beside(panel)
 
 
 def compare_estimators(

@@ -12,6 +12,13 @@ if TYPE_CHECKING:
 _STYLES = ("o-", "s--", "^:", "D-.", "v-", "x--")
 
 
+def legend_beside(ax: "Axes") -> None:
+    """Labels are users' text, so they are not read as mathematics."""
+    legend = ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize="small", frameon=False)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+
+
 @dataclass(frozen=True)
 class Lines:
     """Draw `y` against `x`, with a colour for each law and a line style for each variant."""
@@ -53,8 +60,4 @@ class Lines:
         ax.set(xscale="log", yscale="log" if wide else "linear", xlabel=self.x, ylabel=self.y)
         ax.tick_params(which="minor", labelbottom=False)
         ax.grid(alpha=0.25)
-        legend = ax.legend(
-            loc="center left", bbox_to_anchor=(1, 0.5), fontsize="small", frameon=False
-        )
-        for text in legend.get_texts():
-            text.set_parse_math(False)
+        legend_beside(ax)

@@ -1,7 +1,5 @@
 """Write a run as one self-contained page and as JSON."""
 
-import base64
-import io
 import platform
 from collections.abc import Sequence
 from importlib import metadata, resources
@@ -12,7 +10,7 @@ import jinja2
 import matplotlib.pyplot as plt
 
 from tailcheck._harness.check import FALSE_ALARM_RATE, Check
-from tailstats.commandline import to_json, write_atomically
+from tailstats.commandline import embedded, to_json, write_atomically
 
 _LISTS = {
     "check": "checks",
@@ -25,10 +23,7 @@ _LISTS = {
 def _picture(check: Check) -> str:
     figure, ax = plt.subplots(figsize=(8.5, 4.2), layout="constrained")
     check.plot(ax)
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=110)
-    plt.close(figure)
-    return base64.b64encode(buffer.getvalue()).decode()
+    return embedded(figure)
 
 
 def write_report(checks: Sequence[Check], folder: Path, settings: dict[str, Any]) -> None:
