@@ -80,7 +80,7 @@ class Estimates:
         law = (
             self._law
             if self._conditions
-            else replace(self._part.laws.at(self._part.design.centre * 0), move=None)
+            else replace(self._part.laws.at(np.zeros(self._part.design.width)), move=None)
         )
         return law.moved(levels)
 

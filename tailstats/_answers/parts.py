@@ -60,7 +60,7 @@ class Part(NamedTuple):
 
 def thinned(whole: Part, parts: dict[str, Part]) -> tuple[Part, dict[str, Part]]:
     """Many categories keep fewer draws each, so that a saved fit stays under 1 MB."""
-    bytes_a_draw = sum(220 + 10 * part.design.centre.size for part in parts.values())
+    bytes_a_draw = sum(220 + 10 * part.design.width for part in parts.values())
     if (count := _BYTES_FOR_CATEGORIES // (bytes_a_draw or 1)) >= DRAW_COUNT:
         return whole, parts
     kept = {name: part.with_draws(max(count, _FEWEST_DRAWS)) for name, part in parts.items()}

@@ -23,6 +23,7 @@ from tailstats._law.shape import Shape
 from tailstats._models.classical.distance import TailLaw
 from tailstats._models.classical.goodness import Trial
 from tailstats._models.classical.method import Choice
+from tailstats._sample.bend import Bend
 from tailstats._sample.calendar import Calendar
 from tailstats._sample.covariates import Covariate, Design
 from tailstats._sample.findings import Finding, Noticed
@@ -30,6 +31,7 @@ from tailstats._sample.support import Support
 
 FORMAT_VERSION = 1
 _KINDS = (
+    Bend,
     Body,
     Calendar,
     Contours,

@@ -9,6 +9,7 @@ from tailstats._base.errors import DataError, QuestionError
 from tailstats._base.text import format_number
 from tailstats._base.types import Floats
 from tailstats._base.values import column
+from tailstats._sample.bend import Bend
 from tailstats.dates import are_written_dates, as_years, holds_dates, read_times
 
 _MOST_TERMS = 60
@@ -116,7 +117,7 @@ class Design(NamedTuple):
     """It turns conditions into a row of terms, in which zeros stand for average conditions.
 
     `last` holds the conditions of the last value. The terms in `positive` come again at the end
-    of a row, as logs; each has a `floor`, below which a power is not carried.
+    of a row, as logs; each has a `floor`, below which a power is not carried. Any `bends` follow.
     """
 
     covariates: tuple[Covariate, ...] = ()
@@ -125,10 +126,18 @@ class Design(NamedTuple):
     last: tuple[float, ...] = ()
     positive: tuple[int, ...] = ()
     floors: Floats = np.empty(0)
+    bends: tuple[Bend, ...] = ()
 
     @property
     def size(self) -> int:
         return self.centre.size - len(self.positive)
+
+    @property
+    def width(self) -> int:
+        return self.centre.size + sum(bend.width for bend in self.bends)
+
+    def with_bends(self, terms: Floats) -> Floats:
+        return np.column_stack([terms, *(bend.at(terms) for bend in self.bends)])
 
     def unscaled(self, values: Iterable[Floats]) -> Floats:
         """From one column of values a covariate."""
@@ -155,7 +164,8 @@ class Design(NamedTuple):
     def row(self, conditions: tuple[float, ...]) -> Floats:
         if not self.covariates:
             return np.empty(0)
-        return np.asarray((self.unscaled(np.c_[list(conditions)])[0] - self.centre) / self.spread)
+        terms = (self.unscaled(np.c_[list(conditions)]) - self.centre) / self.spread
+        return np.asarray(self.with_bends(terms)[0])
 
     def written(self, conditions: tuple[float, ...]) -> str:
         return ", ".join(map(Covariate.written, self.covariates, conditions))
@@ -166,10 +176,10 @@ class Design(NamedTuple):
 
     def contrasts(self) -> Iterator[Contrast]:
         """Each effect, with the other covariates at their averages."""
-        steps, term = np.diag(1 / self.spread), 0
+        steps, term = np.eye(self.centre.size, self.width) / self.spread[:, None], 0
         for name, categories, *_ in self.covariates:
             own = np.s_[term : term + max(len(categories) - 1, 1)]
-            start = np.zeros(len(steps))
+            start = np.zeros(self.width)
             if categories:
                 start[own] = -self.centre[own] / self.spread[own]
                 for category, step in zip(categories[1:], steps[own], strict=True):

@@ -68,6 +68,7 @@ def test_a_small_shift_shows_through_rounding_and_in_the_lower_tail():
         < -0.015
     )
     assert fit.at(year=2020).quantile(0.02).value == round(stats.norm.ppf(0.02))
+    assert not [note for note in fit.notes if "'year'" in note]  # rounding is no misfit
 
 
 def test_dependence_widens_the_effects():
@@ -163,9 +164,9 @@ def test_effects_of_other_forms(fit, shares, truths):
 def test_a_misfit_that_cannot_be_mended_names_its_covariate():
     z = np.linspace(-1, 1, 600)
     noise = np.random.default_rng(0).lognormal(0, 0.5, 600)
-    assert "own rows along 'z'" in " ".join(with_(noise * np.exp(0.8 * z**2), z=z).notes)
+    assert "own rows along 'z'" in " ".join(with_(noise ** (1 + 3 * z**2), z=z).notes)
     with pytest.raises(tailstats.MethodError, match="do not move with 'z'"):
-        tailstats.fit(noise * np.exp(5 * z**2), covariates={"z": z}, independent=True)
+        with_(np.where(z > 0, noise**4, 1 + noise / 10), z=z)
 
 
 @pytest.mark.parametrize("times", [None, np.tile(np.arange(1981, 2021), 10)])
@@ -213,3 +214,37 @@ def test_a_chance_misfit_of_a_true_line_is_not_refused():
     _, low, high = fit.at(z=1).quantile(0.9)
     assert tailstats.Noticed.MISFIT in {finding.kind for finding in fit.findings}
     assert low < law.isf(0.1) + 3 < high
+
+
+@pytest.mark.parametrize("law", [stats.lognorm(1), stats.t(4)], ids=["positive", "signed"])
+@pytest.mark.parametrize("ratio", [1e2, 1e6])
+def test_a_large_category_does_not_blur_a_small_one(law, ratio):
+    x = law.rvs(1500, 3) * np.repeat([1, ratio], [500, 1000])
+    fit = tailstats.fit(x, covariates={"kind": np.repeat(["small", "large"], [500, 1000])})
+    assert holds(fit.at(kind="small").quantile(0.9), law.isf(0.1), 1.4)
+    assert holds(fit.at(kind="large").quantile(0.9), ratio * law.isf(0.1), 1.4)
+
+
+@pytest.mark.parametrize(
+    ("factor", "words"),
+    [
+        (lambda z: 1 + 2 * z**2, "is curved"),
+        (lambda z: np.exp(np.sin(4 * z) / 2), "is curved"),
+        (lambda z: 1 + 3 * (z > 0.2), "steps near z = 0.2"),
+    ],
+)
+def test_an_effect_may_curve_or_step(factor, words):
+    z, law = np.linspace(-1, 1, 801), stats.lognorm(0.6)
+    fit = tailstats.fit(law.rvs(z.size, 1) * factor(z), covariates={"z": z})
+    assert any(words in finding.text for finding in fit.findings)
+    for at in -0.9, 0, 0.4, 0.9:
+        assert holds(fit.at(z=at).quantile(0.9), law.isf(0.1) * factor(at), 1.5)
+
+
+def test_floods_after_a_dam_is_built(tmp_path):
+    year, law = np.arange(1920, 2020), stats.genextreme(-0.1, 10, 2)
+    floods = law.rvs(100, 0) * np.where(year > 1985, 0.5, 1)
+    tailstats.fit_maxima(floods, covariates={"year": year}).save(tmp_path / "river.fit")
+    fit = tailstats.load(tmp_path / "river.fit")
+    assert holds(fit.at(year=1980).return_level(20), law.isf(0.05), 1.4)
+    assert holds(fit.at(year=2025).return_level(20), law.isf(0.05) / 2, 1.5)

@@ -9,8 +9,8 @@ import numpy as np
 from tailstats._base.errors import MethodError, TailError
 from tailstats._law.draws import even_normals, headed
 from tailstats._law.law import Law
+from tailstats._models.covariates.forms import Forms
 from tailstats._models.covariates.misfit import Misfit, misfits
-from tailstats._models.covariates.powers import Powers
 from tailstats._models.fitted import Fitted
 from tailstats._sample.covariates import Covariate
 from tailstats._sample.findings import Finding, Noticed
@@ -30,11 +30,11 @@ _WORST_SHIFT = 1.2  # a chance would then be uncertain by a factor of 10 each wa
 def _widened(fitted: Fitted, misfit: Misfit, covariate: Covariate) -> Fitted:
     """Only a number is refused. A category that is left here is too small to say more about."""
     name = covariate.name
-    remedy = "Other categories" if covariate.categories else "A term such as its square"
+    remedy = "Other categories" if covariate.categories else "Cutting it into categories"
     if misfit.shift > _WORST_SHIFT and misfit.p_value < _REFUSE_LEVEL and not covariate.categories:
         raise MethodError(
-            f"the values do not move with {name!r} as one line, one power or one shape would have "
-            "them; add a term such as its square, or cut it into categories"
+            f"the values do not move with {name!r} as a curve, a few steps and one shape would "
+            "have them; cut it into categories where they change"
         )
     assert isinstance(fitted.laws, Law)
     slope = np.exp(min(misfit.tilt, 0.5) * headed(even_normals(198), 0))
@@ -69,17 +69,24 @@ def _worth_parting(misfit: Misfit, record: Record) -> bool:
     )
 
 
+def _in_the_best_forms(model: Model, sample: Sample, record: Record) -> Fitted:
+    def fit(forms: Forms) -> Fitted:
+        return model(replace(sample, record=record._replace(terms=forms.terms)))
+
+    fitted = fit(forms := Forms.of(record))
+    with suppress(TailError):  # the values may be too few for one more term
+        while bent := forms.bent(fitted):
+            fitted, forms = fit(bent), bent
+    return forms.averaged(fitted)
+
+
 def fit_checked(model: Model, read: Reader | None, sample: Sample) -> Fitted:
     """Given a way to `read` some of the rows, groups that differ in shape are fitted apart."""
     if not (record := sample.record) or not record.design.covariates:
         return model(sample)
-    powers, covariates = Powers(record), record.design.covariates
-    fitted = model(replace(sample, record=record._replace(terms=powers.terms)))
-    assert isinstance(fitted.laws, Law)
+    fitted, covariates = _in_the_best_forms(model, sample, record), record.design.covariates
     found = [m for one in fitted.residuals for m in misfits(record, one, fitted.dependence)]
     found.sort(key=lambda misfit: misfit.p_value)
-    fitted = fitted._replace(laws=powers.averaged(fitted.laws), design=record.design)
-    fitted = fitted._replace(findings=(*fitted.findings, *powers.findings))
 
     first = next((misfit for misfit in found if _worth_parting(misfit, record)), None)
     if read and first and (parts := _apart(model, read, record, first)):

@@ -45,6 +45,10 @@ class Line(NamedTuple):
     def at(self, rows: Floats) -> Elementwise:
         return self.level(rows @ self.line[1:])
 
+    def gradient(self, rows: Floats) -> Elementwise:
+        """How far the level moves, at each row, for one unit of the line."""
+        return self.at(rows) if self.proportional else np.ones(len(rows))
+
 
 def rival_lines(
     values: Floats, rows: Floats, share: float, in_logs: bool = False

@@ -76,8 +76,9 @@ class QuantileRegression:
         self._takes_rival = special.ndtr(even_normals(9))[:, None] < chance
         threshold = self._threshold.at(rows)
 
-        # The line passes through a few values, which the solver leaves a hair above or below it.
-        above = values > threshold + 1e-4 * np.median((values - threshold)[values > threshold])
+        # The line passes through a value for each term, which the solver leaves a hair off it.
+        gaps = np.abs(values - threshold) / self._threshold.gradient(rows)
+        above = (values > threshold) & (gaps > np.sort(gaps)[terms.shape[1] - 1])
         if np.linalg.matrix_rank(terms[above]) < terms.shape[1]:
             raise MethodError("some category has no values in the tail; merge it with another")
         log_excess = np.log((values - threshold)[above])
@@ -91,13 +92,15 @@ class QuantileRegression:
             )
 
         self._unit = float(np.exp(scale_line[0]))
-        self._slopes = np.append(self._threshold.line[1:], scale_line[1:])
-        pull = (threshold if self._threshold.proportional else 1) / scale
+        self._lines = np.append(self._threshold.line, scale_line[1:])
+        pull, of_rival = (line.gradient(rows) / scale for line in (self._threshold, self._rival))
         self._covariance = self._sandwich(terms, pull, residuals, share)
+        # The change in the rival line that moves the threshold as a change in the own line does.
+        self._to_rival = np.linalg.lstsq(of_rival[:, None] * terms, pull[:, None] * terms, 1e-15)[0]
 
     @staticmethod
     def _sandwich(terms: Floats, pull: Floats, residuals: Floats, share: float) -> Floats:
-        """Equation (21): the covariance of the slopes, for independent values."""
+        """Equation (21): for independent values, the covariance of all but the scale's constant."""
         size, upper = terms.shape[1], share * _BEYOND_THE_SCALE
         plain, pulled = terms.T @ terms, terms.T @ (pull[:, None] * terms)
         at_threshold, at_scale = _density(residuals, share), _density(residuals, upper)
@@ -107,26 +110,27 @@ class QuantileRegression:
         shares = np.array([share, upper])
         meat = np.kron(np.minimum.outer(shares, shares) - np.outer(shares, shares), plain)
         covariance = linalg.solve(bread, linalg.solve(bread, meat).T)
-        slopes = np.arange(2 * size) % size > 0
+        kept = np.arange(2 * size) != size
         # The densities come from few values, and each term uses one of them up.
         excesses = share * len(terms)
-        return np.asarray(covariance[np.ix_(slopes, slopes)] * (excesses + 10) / (excesses - size))
+        return np.asarray(covariance[np.ix_(kept, kept)] * (excesses + 10) / (excesses - size))
 
     def slopes(self, dependence: float) -> Slopes:
         """Draw the effects, with their variance multiplied by `dependence`."""
-        own, rival = self._threshold, self._rival
-        covariance = dependence * self._covariance
-        draws = _allowing_for_simple_forms(self._slopes, covariance, own.proportional)
+        own, rival, found = self._threshold, self._rival, self._lines[1:]
+        covariance = dependence * self._covariance[1:, 1:]
+        draws = _allowing_for_simple_forms(found, covariance, own.proportional)
         draws, takes = headed(draws, draws.mean(axis=0)), headed(self._takes_rival, False)
+        # The constant errs with the slopes, so that a noisy category does not blur a precise one.
+        lift = (draws - found) @ np.linalg.solve(covariance, dependence * self._covariance[1:, 0])
         of_location, of_scale = np.split(draws, 2, axis=1)
-        # The rival line gets the same errors, in its own units.
-        units = own.level(0) ** (own.proportional - rival.proportional)
-        of_rival = rival.line[1:] + units * (of_location - own.line[1:])
+        errors = np.column_stack([lift, of_location - own.line[1:]])
+        lines = np.where(takes, rival.line + errors @ self._to_rival.T, own.line + errors)
         in_logs, unit = np.where(takes, rival.proportional, own.proportional), self._unit
-        of_location = np.where(takes, of_rival, of_location) / np.where(in_logs, 1, unit)
+        base, of_location = lines[:, :1], lines[:, 1:] / np.where(in_logs, 1, unit)
         return Slopes(
             pivot=np.full((1, 1), own.level(0)),
-            base=np.where(takes, rival.level(0), own.level(0)),
+            base=np.where(in_logs, np.exp(base * in_logs), base),
             of_location=of_location.astype(np.float32),
             of_scale=of_scale.astype(np.float32),
             in_logs=in_logs,

@@ -27,9 +27,19 @@ _OF_WHAT_IS_LEFT = (Noticed.DEPENDENCE, Noticed.SORTED, Noticed.LUMPS, Noticed.G
 
 
 def spread_over_cells(values: Floats, step: float) -> Floats:
-    """A quantile line through rounded values would stick to them, and show no effect."""
-    offsets = golden_shares(values.size) - 0.5
-    return np.asarray(values + step * offsets * ((values != 0) | (values.min() < 0)))
+    """A quantile line through rounded values would stick to them, and show no effect.
+
+    Inside a cell the density slopes as the neighbours' counts do. A flat one would give each row a
+    shape that depends on where its cells fall, which looks like an effect.
+    """
+    rounded = (values != 0) | (values.min() < 0)
+    levels, cells, counts = np.unique(values[rounded], return_inverse=True, return_counts=True)
+    if not step or levels.size < 2:
+        return values
+    tilts = np.gradient(np.log(counts), levels / step)[cells] + 1e-9
+    spread = values.copy()
+    spread[rounded] += step * (np.log1p(golden_shares(cells.size) * np.expm1(tilts)) / tilts - 0.5)
+    return spread
 
 
 def fit_standardised(model: Callable[[Sample], Fitted], sample: Sample) -> Fitted:

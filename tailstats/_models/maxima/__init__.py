@@ -71,11 +71,13 @@ def _rows(sample: Sample) -> tuple[Observations, Floats]:
     data = sample.record.data
     if sample.ends_at_its_top:
         data = replace(data, censored=data.values >= sample.support.high)
-    return data, sample.record.terms[:, : sample.record.design.size]
+    return data, sample.record.terms
 
 
 def fit_textbook(sample: Sample) -> Fitted:
+    assert sample.record is not None
     data, terms = _rows(sample)
+    terms = terms[:, : sample.record.design.size]
     likelihood, support = Likelihood(data, terms), sample.support._replace(step=0)
     textbook = MaximumLikelihood(likelihood)
     contours = textbook.contours(support)
