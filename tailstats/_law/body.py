@@ -11,6 +11,7 @@ from tailstats._sample.sample import Sample
 # A level that is a share f through its bucket in hazard is f^p through it in x. The spread of
 # log p admits both a flat density and a power law, in buckets that span a factor of ten.
 _WARP_SD = 0.45
+_OPEN_SD = 1.0  # in the log of the width of a bucket with no lower edge
 _TOLERANCE = 0.3  # standard errors by which the line between two points may miss the sample
 _MOST_POINTS = 3000
 _STEPS = np.append(2.0 ** np.arange(-16, -2), np.arange(0.25, 36, 0.25))  # to fill wide cells
@@ -28,10 +29,12 @@ class Body(NamedTuple):
     t: Floats
     worth: Floats
     warp_sd: float = 0.0
+    open_sd: float = 0.0
 
     @classmethod
     def of(cls, sample: Sample) -> Self:
         ranked, warp_sd = sample.ranked, _WARP_SD * sample.ranked.is_histogram
+        open_sd = _OPEN_SD * ranked.open_below
         values = np.unique(ranked.largest(np.floor(sample.hazard.ranks)))
         while True:
             at_least, above = ranked.count_at_least(values), ranked.count_above(values)
@@ -41,7 +44,7 @@ class Body(NamedTuple):
             new = np.append(True, (np.diff(levels) > 0) | (np.diff(ranks) < 0))
             levels, ranks = np.maximum.accumulate(levels[new]), np.minimum.accumulate(ranks[new])
             t, errors = sample.t_at_rank(ranks), sample.t_error(ranks)
-            body = cls(levels, t, (np.expm1(t) + 1e-300) / (errors**2 + 1e-300), warp_sd)
+            body = cls(levels, t, (np.expm1(t) + 1e-300) / (errors**2 + 1e-300), warp_sd, open_sd)
             # Gaps and heaps need points of their own, and so does every bucket.
             skipped = np.flatnonzero(above[:-1] > at_least[1:])
             middles = ranked.largest((above[skipped] + at_least[skipped + 1] + 1) / 2)
@@ -72,15 +75,23 @@ class Body(NamedTuple):
         steady = np.cumsum(np.append(0, np.diff(ends) / (errors[1:] + errors[:-1] + 1e-12) * 2))
         return np.interp(np.interp(t, ends, steady) + score, steady, ends)
 
+    def _opened(self, x: Elementwise, score: Elementwise) -> Elementwise:
+        """Stretch the first bucket, if it is open. The opposite score undoes that."""
+        if not self.open_sd:
+            return x
+        return x + np.minimum(x - self.levels[1], 0) * np.expm1(-self.open_sd * score)
+
     def level(self, t: Elementwise, score: Elementwise = 0.0) -> Elementwise:
         moved = self.shifted(t, score)
         if not self.warp_sd:
             return np.interp(moved, self.t, self.levels)
         point, share = np.divmod(np.interp(moved, self.t, np.arange(self.t.size)), 1)
         point, widths = point.astype(np.intp), np.diff(self.levels, append=self.levels[-1])
-        return self.levels[point] + widths[point] * share ** np.exp(-self.warp_sd * score)
+        inside = widths[point] * share ** np.exp(-self.warp_sd * score)
+        return self._opened(self.levels[point] + inside, score)
 
     def hazard(self, x: Floats, score: Elementwise = 0.0) -> Elementwise:
+        x = self._opened(x, -score)
         point = np.searchsorted(self.levels, x + 1e-13 * np.abs(x), side="right") - 1
         low, widths = self.levels[point], np.diff(self.levels, append=np.inf)[point]
         share = np.clip(x - low, 0, widths) / widths

@@ -81,7 +81,7 @@ def read_histogram(edges: Any, counts: Any, cumulative: bool, about: Description
         raise DataError("a bucket that holds values lies outside bounds")
     if inside.size == 1:
         raise TooFewValuesError("all values lie in one bucket, which shows no tail")
-    if -np.inf in lows:  # the far side's open bucket is taken to be twice as wide as the next
+    if open_below := -np.inf in lows:  # it is guessed to be twice as wide as the next
         lows[0] = highs[0] - 2 * (min(highs[1], lows[-1]) - highs[0] or abs(highs[0]) or 1)
     censored = None
     if highs.size and highs[-1] == support.high:
@@ -89,4 +89,12 @@ def read_histogram(edges: Any, counts: Any, cumulative: bool, about: Description
         censored = Ranked.of(lows[-1:], inside[-1:])
     middles = lows + (highs - lows) / 2
     running = np.append(0.0, np.cumsum(inside))
-    return Buckets(middles, middles, running, censored, lower_edges=lows, upper_edges=highs)
+    return Buckets(
+        middles,
+        middles,
+        running,
+        censored,
+        open_below=open_below,
+        lower_edges=lows,
+        upper_edges=highs,
+    )

@@ -21,7 +21,8 @@ class Ranked:
     ``cumulative[i]`` counts the values before entry i, and is None where each entry is one value.
     `censored` holds those of the values that are only lower bounds, and ``importance[i]`` is the
     sampling weight of each of entry i's values. `unplaced` counts further values, known only to
-    be under a mark, whose weight the entries under it have taken.
+    be under a mark, whose weight the entries under it have taken. If `open_below`, the first
+    entry is a bucket whose lower edge is a guess.
     """
 
     values: Floats
@@ -30,6 +31,7 @@ class Ranked:
     censored: "Ranked | None" = None
     importance: Floats | None = None
     unplaced: float = 0.0
+    open_below: bool = False
     is_histogram: ClassVar[bool] = False
     _LEVELS: ClassVar[tuple[str, ...]] = "values", "highs"
 

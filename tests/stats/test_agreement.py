@@ -207,3 +207,19 @@ def test_the_mean_is_finite_from_the_side_of_many_zeros():
     rng = np.random.default_rng(0)
     x = rng.exponential(5, 3000) * (rng.random(3000) < 0.02)
     assert tailstats.fit(x, tail="lower").mean().value == pytest.approx(x.mean(), rel=0.2)
+
+
+@pytest.mark.parametrize("law", [stats.lognorm(0.8, scale=30), stats.norm(20, 15)])
+def test_a_bucket_with_no_lower_edge_may_be_narrow_or_wide(law):
+    edges = np.r_[-np.inf, 10 * 2.0 ** np.arange(7), np.inf]
+    fit = tailstats.fit_histogram(edges, np.histogram(law.rvs(5000, 1), edges)[0])
+    for answer, truth in [
+        (fit.quantile(0.02), law.ppf(0.02)),
+        (fit.survival(0), law.sf(0)),
+        (fit.mean(), law.mean()),
+    ]:
+        assert answer.low <= truth <= answer.high
+
+
+def test_categories_a_million_times_apart_with_zeros():
+    assert contradictions(KINDS["categories"], 3302799291) == []
