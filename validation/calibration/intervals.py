@@ -40,17 +40,16 @@ def run(real, prior, batch):
 
 
 def loss(groups, quantity, margins):
-    """The mean score of each cell, over the width that it has with no margins."""
-    means = []
+    """Whether too few truths are held, and the mean score over the width with no margins."""
+    means, held = [], []
     for cells in groups:
         known = [cell[~np.isnan(cell[:, -1, quantity, 0]), -1, quantity].T for cell in cells]
         known = [one for one in known if one.size]
         if found := [scores(margins.stretched(one, *one).T, MISS_PENALTY) for one in known]:
             widths = [np.mean(one[2] - one[1]) + 0.01 for one in known]
             means.append(np.log(np.divide([score.mean() for _, score, _ in found], widths)).mean())
-            if np.mean([held.mean() for *_, held in found]) < 0.94:  # 0.95, less the noise
-                return np.inf
-    return np.mean(means)
+            held.append(np.mean([hits.mean() for *_, hits in found]))
+    return min(held) < 0.94, np.mean(means)  # 0.95, less the noise
 
 
 if __name__ == "__main__":
@@ -58,9 +57,9 @@ if __name__ == "__main__":
     plain = run(real, replace(shipped, calibration=Calibration(*[Margins()] * 3)), 0)
     for number, (name, now) in enumerate(zip(QUANTITIES, shipped.calibration, strict=True)):
         tried = [Margins(*map(float, pair), now.reach) for pair in product(FACTORS, FACTORS)]
-        losses = [loss(plain, number, margins) for margins in tried]
-        cost = 100 * (loss(plain, number, now) - min(losses))
-        print(f"{name}: {tried[np.argmin(losses)]}; the shipped ones score {cost:.1f}% worse")
+        (_, least), best = min((loss(plain, number, margins), margins) for margins in tried)
+        cost = 100 * (loss(plain, number, now)[1] - least)
+        print(f"{name}: {best}; the shipped ones score {cost:.1f}% worse")
     rows = []
     for name, cells in zip(("real", "laws"), run(real, shipped, 1), strict=True):
         for quantity, found in zip(

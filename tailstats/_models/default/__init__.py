@@ -24,7 +24,8 @@ def fit_default(sample: Sample, prior: Prior) -> Fitted:
     start = max(posterior.anchor_t, (sample.hazard.t[-1] - 2) * (sample.hazard.slack[-1] > 0))
     # The margins are for a prior from other data, and not for one from this series' own kin.
     own, *close, _ = posterior.kinships().tolist() if prior.kin else (1, 0)
-    heights = prior.calibration.levels.applied(heights, share=np.clip(grid.t - start, 0, 1) * own)
+    margins = prior.calibration.of_levels(max(sample.clustering.count_factors) > 1)
+    heights = margins.applied(heights, share=np.clip(grid.t - start, 0, 1) * own)
     if sample.stalls:
         # Beyond the last level seen, the curves take its two extremes.
         seen, low = grid.height(sample.ranked.values[-1]), headed(even_normals(8), 1)[:, None] < 0
