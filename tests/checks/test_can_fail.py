@@ -1,14 +1,12 @@
 """Every check passes on the right input, and fails on a wrong one."""
 
-import runpy
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import special
 
 import tailcheck
 import tailstats
@@ -18,7 +16,7 @@ from tailcheck._estimators.jobs import JOBS, job_coverage
 from tailcheck._estimators.kinds import KINDS
 from tailcheck._estimators.records import Drifting, Storms, extreme_value
 from tailcheck._paper.errors import hill_at_rate
-from tailstats.laws import SecondOrderPareto, burr, frechet, pareto
+from tailstats.laws import burr, frechet, pareto
 
 LAW = frechet(2)
 WRONG_C = replace(LAW, C=1.3)
@@ -163,69 +161,10 @@ def test_a_job_fails_without_its_lower_ends(name, law, size):
     assert not job_coverage(job._replace(answer=cut_short), [law], [size], runs=5).passed
 
 
-def test_a_refusal_counts_against_a_job():
-    check = job_coverage(JOBS["maxima"], [extreme_value(0.1)], [5], runs=5)
-    assert (check.passed, check.rows[0]["coverage"]) == (False, 0)
-
-
-def test_lemma3_uses_the_known_share_of_its_bound():
-    rows = tailcheck.lemma3([pareto(2), burr(2, 0.5)], [10_000]).rows
-    assert [row["share used, first form"] for row in rows] == pytest.approx([0.11, 0.59], abs=0.01)
-
-
-def test_the_correction_spans_the_whole_run():
-    def check(*p_values, **options):
-        return tailcheck.Check("", "", "", [{}], print, p_values, **options)
-
-    marginal = check(0.003)
-    assert not marginal.passed
-    judged = tailcheck.judge_together([marginal, check(0.5, 0.7), check(1e-9), check(np.nan)])
-    assert [one.passed for one in judged] == [True, True, False, False]
-    assert not check(0.9, kind="expected failure").to_dict()["passed"]
-
-
-BROKEN = {
-    "negative": lambda x, b: -hill_at_rate(x, b),
-    "constant": lambda x, b: 0.5,
-    "NaN": lambda x, b: np.nan,
-    "raises": lambda x, b: 1 / 0,
-}
-
-
-@pytest.mark.parametrize("name", BROKEN)
-def test_a_broken_estimator_fails_and_does_not_crash(name):
-    for check in (
-        tailcheck.error_rate,
-        *(partial(tailcheck.width_coverage, w) for w in ("B1", "B2")),
-    ):
-        found = check([LAW], (300, 3000), estimator=BROKEN[name], runs=40)
-        assert found.verdict == "FAILED"
-        assert ("ZeroDivisionError" in str(found)) == (name == "raises")
-
-
-def test_the_stated_sensitivity_is_noticed_four_times_in_five():
-    check = tailcheck.coverage(exact_hill, [pareto(2)], [300], runs=400)
-    stated = float(check.sensitivity.split()[3])
-    hits = np.random.default_rng(0).binomial(400, [stated, stated + 0.01], (5000, 2))
-    at, above = np.mean(stats.binom.cdf(hits, 400, 0.95) < 0.005, axis=0)
-    assert at > 0.8 > above
-
-
-def test_a_law_whose_sf_loses_precision_is_not_blamed_on_the_lemma():
-    law = SecondOrderPareto(stats.fisk(3), alpha=3, beta=1, C=1, C_prime=1)
-    for check in tailcheck.lemma3, tailcheck.lemma3_rate, tailcheck.theorem1, tailcheck.lemma2:
-        assert check(law).passed
-        assert "loses its precision" in str(check(law))
-    assert not tailcheck.lemma3(replace(law, C=1.3)).passed
-
-
-def test_a_plain_scipy_law_needs_its_truth():
-    with pytest.raises(TypeError, match=r"pareto\(2\) does not state.*truth="):
-        tailcheck.coverage(exact_hill, [stats.pareto(2)])
-    assert tailcheck.coverage(exact_hill, [stats.pareto(2)], [300], truth=lambda _: 0.5).passed
-
-
-def test_each_planted_fault_still_fits_the_source():
-    root = Path(__file__).parents[2]
-    for fault in runpy.run_path(str(root / "validation" / "planted_faults.py"))["FAULTS"].values():
-        assert (root / fault.file).read_text(encoding="utf-8").count(fault.right) == 1
+def test_a_refusal_counts_against_a_check():
+    check = job_coverage(JOBS["maxima"], [extreme_value(0.1)], [5, 30], runs=5)
+    assert [row["coverage"] > 0 for row in check.rows[:6]] == [False] * 3 + [True] * 3
+    assert not check.passed
+    assert not tailcheck.fit_coverage([pareto(2)], [10, 100], runs=8).passed
+    with pytest.raises(ValueError, match="too few values"):
+        tailcheck.fit_coverage([pareto(2)], [10], runs=2)

@@ -1,7 +1,7 @@
 """Coverage of the answers about other shapes, dates, maxima, trends, layers and comparisons."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,10 +40,7 @@ def _dated(fitter: Fitter, x: Floats, law: Storms) -> Answers:
 
 
 def of_maxima(fitter: Fitter, x: Floats, law: Any) -> Answers:
-    try:
-        fit = fitter(x)
-    except ValueError:  # a refusal holds nothing
-        return [((np.nan, np.nan), 0)] * 3
+    fit = fitter(x)
     return [
         (fit.return_level(10), law.isf(0.1)),
         (fit.return_level(100), law.isf(0.01)),
@@ -129,14 +126,6 @@ JOBS = {
 }
 
 
-def _answered(job: Job, fitter: Fitter, x: Floats, law: Any) -> Answers:
-    """A refusal misses every truth, and does not end the run."""
-    try:
-        return job.answer(fitter, x, law)
-    except tailstats.TailError:
-        return [((np.nan, np.nan), 0)] * len(job.questions)
-
-
 def job_coverage(
     job: Job,
     laws: Sequence[Any],
@@ -146,9 +135,7 @@ def job_coverage(
     seed: int = 0,
     workers: Workers | None = None,
 ) -> Check:
-    trials = run_trials(
-        partial(_answered, job), job.fit, job.textbook, laws, sizes, runs, seed, workers
-    )
+    trials = run_trials(job.answer, job.fit, job.textbook, laws, sizes, runs, seed, workers)
     trials.textbook[..., np.equal(job.questions, _NOT_IN_THE_TEXTBOOK)] = np.nan
     return coverage_check(
         f"coverage of {job.title}",

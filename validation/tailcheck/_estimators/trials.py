@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tailcheck._harness.check import Floats
-from tailcheck._harness.sampling import attempt, median, repeat
+from tailcheck._harness.sampling import attempt, draw, median, repeat
+from tailstats import TailError
 from tailstats.workers import Workers
 
 Fitter: TypeAlias = Callable[..., Any]
@@ -90,6 +91,13 @@ def _numbers(ask: Ask, fit: Fitter, x: Floats, law: Any) -> list[list[float]]:
     ]
 
 
+def _unless_refused(ask: Ask, fit: Fitter, x: Floats, law: Any) -> list[list[float]] | None:
+    try:
+        return _numbers(ask, fit, x, law)
+    except TailError:
+        return None
+
+
 def _widths(ask: Ask, fit: Fitter, count: int, x: Floats, law: Any) -> Floats:
     low, high = attempt(_numbers, 5 * count, ask, fit, x, law).reshape(count, 5).T[:2]
     return np.where(np.isnan(low) | np.isnan(high), np.nan, width(low, high))
@@ -105,9 +113,15 @@ def run_trials(
     seed: int,
     workers: Workers | None,
 ) -> Trials:
-    """Run ``ask(fit, sample, law)``, and on the first few samples ask `textbook` too."""
-    found = repeat(partial(_numbers, ask, fit), laws, sizes, runs, seed, workers)
-    low, high, truths, asked = found[..., 0], found[..., 1], found[..., 2:4], found[..., 4] > 0
+    """Run ``ask(fit, sample, law)``, and on the first few samples ask `textbook` too.
+
+    A refusal misses every truth that the law has.
+    """
+    found = repeat(partial(_unless_refused, ask, fit), laws, sizes, runs, seed, workers)
+    if found.ndim == 3:  # every sample was refused, so one more try shows why
+        ask(fit, draw(laws[0], sizes[0], [seed, 0, sizes[0], 0]), laws[0])
+    low, high, truths, known = found[..., 0], found[..., 1], found[..., 2:4], found[..., 4]
+    asked = np.where(np.isnan(known), np.all(known != 0, axis=2, keepdims=True), known > 0)
     widths = np.full(low.shape, np.nan)
     if textbook:
         measure, few = partial(_widths, ask, textbook, low.shape[-1]), _shared(runs)

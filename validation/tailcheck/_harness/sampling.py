@@ -71,7 +71,7 @@ def repeat(
     seed: int,
     workers: Workers | None,
 ) -> Floats:
-    """Return ``measure(sample, law)`` as an array of laws by sizes by runs."""
+    """Return ``measure(sample, law)`` as an array of laws by sizes by runs. None becomes NaN."""
     if not (len(laws) and len(sizes) and runs >= 2):
         raise ValueError("a check needs at least one law, one size and two runs")
     tasks = [
@@ -81,7 +81,9 @@ def repeat(
         for start in range(0, runs, _RUNS_PER_TASK)
     ]
     batches = (workers or Workers()).map(_batch, tasks)
-    found = np.array([one for batch in batches for one in batch], dtype=float)
+    every = [one for batch in batches for one in batch]
+    blank = np.full(max(map(np.shape, every)), np.nan)
+    found = np.array([blank if one is None else one for one in every], dtype=float)
     return found.reshape(len(laws), len(sizes), runs, *found.shape[1:])
 
 
