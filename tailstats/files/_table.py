@@ -27,11 +27,10 @@ from tailstats.files._json import json_source
 from tailstats.files._numbers import BadCell, NumberReader
 from tailstats.files._source import Reading, Source, listed
 from tailstats.files._text import text_source
-from tailstats.files._totals import TotalsGuard, odd_label
+from tailstats.files._totals import TotalsGuard
 from tailstats.files._typed import npy_source, parquet_source
 from tailstats.files._workbook import workbook_source
 
-_END = 5000  # rows at each end of a table, among which footers are sought
 _TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _STREAMED = dict.fromkeys((".json", ".jsonl", ".ndjson"), json_source)
 _SOUGHT = {
@@ -206,7 +205,6 @@ class Table:
         # The first other column names the rows, and shows any that are not data.
         heads = [name for name in self.names if name not in numbers][: source.freehand]
         wanted, repeats = list(dict.fromkeys([*needed, *heads])), 0
-        ends: list[Any] = []
         style = reading.decimal, source.decimal_hint, source.delimiter, self._words
         readers = {name: NumberReader(name, *style) for name in (*numbers, *counts, *flags)}
         guards, done, used = {name: TotalsGuard() for name in (*numbers, *counts)}, 0, 0
@@ -229,6 +227,7 @@ class Table:
             if len(rows) == 0:
                 continue
             found = Batch({}, {name: _labels(columns[name]) for name in labels}, share)
+            head = next((columns[name] for name in heads if _is_text(columns[name])), None)
             for name, reader in readers.items():
                 try:
                     values = self._numbers(name, columns[name], reader, name in flags)
@@ -239,12 +238,9 @@ class Table:
                     single = columns[name].type == pa.float32()
                     values = np.where(coded(values, self._codes, single), np.nan, values)
                 if name in guards:
-                    guards[name].see(values, rows)
+                    guards[name].see(values, rows, head if name in numbers[:1] else None)
                 found.numbers[name] = values
             used += len(rows)
-            if heads and numbers and _is_text(head := columns[heads[0]]):
-                last = head, found.numbers[numbers[0]], rows
-                ends = [*(ends[:1] or [[part[:_END] for part in last]]), [p[-_END:] for p in last]]
             yield found
         if seen and not used:
             held = "; ".join(f"{name!r} holds {listed(list(some))}" for name, some in seen.items())
@@ -254,24 +250,17 @@ class Table:
         if repeats:
             self._note(f"{repeats:,} repeat(s) of the header were skipped.")
         if not reading.keep_totals:
-            self._refuse_totals(guards, ends)
+            for name, guard in guards.items():
+                self._refuse_totals(name, guard)
 
-    def _refuse_totals(self, guards: dict[str, TotalsGuard], ends: list[Any]) -> None:
-        """`ends` has the labels, values and places of the first rows, and of the last."""
-        place, remedy = (
-            self._source.place,
-            "remove a row of totals, or if it is data, pass --keep-totals",
-        )
-        for name, guard in guards.items():
-            if total := guard.total():
-                where = f"in column {name!r}, {place(total[0], name)}, {total[1]:.12g}"
-                raise DataError(f"{where} is the sum of other values; {remedy}")
-        for number, (labels, values, rows) in enumerate(ends):
-            if (row := odd_label(labels, values, number > 0)) is not None:
-                where, label = place(rows[row], next(iter(guards))), _as_text(labels[row:][:1])[0]
-                raise DataError(
-                    f"{where}, labelled {str(label)[:60]!r}, is unlike the rest; {remedy}"
-                )
+    def _refuse_totals(self, name: str, guard: TotalsGuard) -> None:
+        remedy = "remove a row of totals, or if it is data, pass --keep-totals"
+        if total := guard.total():
+            where = f"in column {name!r}, {self._source.place(total[0], name)}, {total[1]:.12g}"
+            raise DataError(f"{where} is the sum of other values; {remedy}")
+        if odd := guard.odd_row():
+            where, label = self._source.place(odd[0], name), str(_as_text(odd[1])[0])
+            raise DataError(f"{where}, labelled {label[:60]!r}, is unlike the rest; {remedy}")
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from tailstats._base.types import Floats
 from tailstats.dates import DATE
 
 _OPENING, _FOOT = 100_000, 6
+_END = 5000  # rows at each end of a table, whose labels are read
 _FEWEST_SUMMED = 5
 _ROUNDING = 1e-2, 1e-6  # of a total at an end of the table, and of one that could be anywhere
 _LEAST_WHOLE_SUBTOTAL = 10_000  # smaller whole numbers add up by chance
@@ -17,7 +18,7 @@ _TOTAL = r"(?i)^\W*(sub|grand ?)?totals?\W*$"
 _SUMMARY = r"(?i)^\W*(sum|mean|average|median|count|max|min|source:.*)\W*$"
 
 
-def odd_label(labels: pa.Array, values: Floats, ends: bool) -> int | None:
+def _odd_label(labels: pa.Array, values: Floats, ends: bool) -> int | None:
     """The first of a few rows whose labels are not those of data. A table `ends` in any footer."""
 
     def match(pattern: str) -> Any:
@@ -31,14 +32,20 @@ def odd_label(labels: pa.Array, values: Floats, ends: bool) -> int | None:
 
 
 class TotalsGuard:
-    """Keeps the sum of one column, and its first and last values with their rows."""
+    """Keeps the sum of one column, and its first and last values with their rows and labels."""
 
     def __init__(self) -> None:
         self._sum = 0.0
         self._first: Floats = np.empty((2, 0))
         self._last: Floats = np.empty((2, 0))
+        self._ends: list[tuple[pa.Array, Floats, Any]] = []
 
-    def see(self, values: Floats, file_rows: Any) -> None:
+    def see(self, values: Floats, file_rows: Any, labels: pa.Array | None) -> None:
+        if labels is not None:
+            first, last = (
+                (labels[end], values[end], file_rows[end]) for end in (np.s_[:_END], np.s_[-_END:])
+            )
+            self._ends = [*(self._ends[:1] or [first]), last]
         with np.errstate(all="ignore"):
             total = values.sum()
             self._sum += np.nansum(values) if np.isnan(total) else total
@@ -83,3 +90,10 @@ class TotalsGuard:
             stands_out = np.abs(sizes / neighbours - 2) > 1e-3
         found = np.flatnonzero((misses < 1) & stands_out)
         return (int(rows[found[0]]), float(values[found[0]])) if found.size else None
+
+    def odd_row(self) -> tuple[int, pa.Array] | None:
+        """The row and the label of a footer, or of another row that is not data."""
+        for number, (labels, values, rows) in enumerate(self._ends):
+            if (row := _odd_label(labels, values, number > 0)) is not None:
+                return int(rows[row]), labels[row : row + 1]
+        return None

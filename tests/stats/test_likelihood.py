@@ -64,7 +64,7 @@ def test_the_marginal_likelihood_is_a_normal_density(family, change):
 def test_the_bodys_likelihood_is_a_mixture_of_normal_densities(change):
     origins, forms, body = origins_below(BINS, SAMPLE), body_forms(SPAN), slice(change)
     log_prior = origins.log_prior(*lightening_origin(PRIOR))
-    (gap_share, gap_sd) = PRIOR.gap
+    gap_share, gap_sd = PRIOR.gap
     total = 0
     for origin, prior in zip(origins.places, np.exp(log_prior), strict=True):
         y, jacobians = log_rates(origin)

@@ -90,7 +90,7 @@ class SearchResult:
         title, remarks = f"No value in {count:,} calls", [self.stopped] * bool(self.stopped)
         if self.value is not None:
             hits = sum(c.value == self.value for c in self.history)
-            (chance, best) = self.forecast(count)
+            chance, best = self.forecast(count)
             title = f"Best {self.value:.10g}, from {self.name!r}; "
             title += f"hit {hits:,} time(s) in {count:,} calls"
             ahead = f"{count:,} more call(s) would beat it with probability {chance.value:.2f}."

@@ -138,7 +138,7 @@ class AdaptiveHunter(Policy):
         if given.ndim == 1 and given.dtype.kind in "iuf" and not self._find(arm).pending:
             steps = np.diff(given * 1.0)
             if np.all(steps <= 0) or np.all(steps >= 0):  # past data that were sorted show no drift
-                rewards = given[np.argsort(np.arange(given.size) * (5**0.5 - 1) / 2 % 1)]
+                rewards = np.random.default_rng(0).permutation(given)
         super().tell_many(arm, rewards)
 
     def _outlook(self, arm: Arm, price: float = 1) -> online.Outlook | None:
