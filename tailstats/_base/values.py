@@ -71,3 +71,8 @@ def midranks(values: Floats) -> Floats:
 def golden_shares(count: int) -> Floats:
     """Numbers from 0 to 1, in an order in which every run of neighbours is evenly spread."""
     return np.asarray(np.arange(count) * (5**0.5 - 1) / 2 % 1)
+
+
+def random_shares(count: int) -> Floats:
+    """The same each time, from a seed that the data will not have been simulated with."""
+    return np.random.default_rng(0x7A115_7A75).random(count)

@@ -79,7 +79,8 @@ def as_recorded(ranked: Ranked, about: Description, omitted: int = 0) -> Sample:
         _check_values(ranked, support, sign)
         support = support.as_rounded(ranked)
     if ranked.censored is not None:
-        text = f"{ranked.censored.size:,.0f} censored value(s) count as lower bounds."
+        side = "lower" if sign > 0 else "upper"
+        text = f"{ranked.censored.size:,.0f} censored value(s) count as {side} bounds."
         findings.append(Finding(Noticed.CENSORED, text, ranked.censored.size))
     elif not ranked.is_histogram and (kind := read_pile(ranked, support)):
         top = float(ranked.values[-1])

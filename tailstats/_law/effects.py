@@ -87,4 +87,5 @@ class Slopes(NamedTuple):
 
     def standardised(self, values: Floats, terms: Floats) -> Floats:
         """Each value as it would have been under average conditions, by the estimate."""
-        return np.asarray(self.take([0]).move(terms).undone()(values)[0])
+        moved = self.take([0]).move(terms).undone()(values)[0]
+        return np.where(self.keeps_zero & (values == 0), 0, moved)  # free of rounding error

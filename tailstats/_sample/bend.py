@@ -17,16 +17,24 @@ def _splines(x: Floats, knots: Floats) -> Floats:
 
 
 class Bend(NamedTuple):
-    """Splines in one `column` of the terms. `weights` make them orthogonal, to that column too."""
+    """Splines in one `column` of the terms, which `weights` make orthogonal, to that column too.
+
+    A bend `of_zeros` moves only their share.
+    """
 
     column: int
     knots: Floats
     weights: Floats
+    of_zeros: bool = False
 
     @classmethod
     def of(cls, terms: Floats, column: int, knots: Floats) -> Self:
         root = np.linalg.qr(_splines(terms[:, column], knots), "r") / len(terms) ** 0.5
         return cls(column, knots, np.linalg.pinv(root)[:, 2:])
+
+    @property
+    def is_step(self) -> bool:
+        return self.knots.size == 1
 
     @property
     def width(self) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tailstats._base.errors import DataError, QuestionError
 from tailstats._base.text import format_number
-from tailstats._base.types import Floats
+from tailstats._base.types import Floats, Mask
 from tailstats._base.values import column
 from tailstats._sample.bend import Bend
 from tailstats.dates import are_written_dates, as_years, holds_dates, read_times
@@ -15,6 +15,7 @@ from tailstats.dates import are_written_dates, as_years, holds_dates, read_times
 _MOST_TERMS = 60
 _FEWEST_IN_A_CATEGORY = 5
 _SMALL_STEP = 1e-5
+_SKEWED = 6  # standard deviations up from 0; a line would rest on the few largest values
 
 
 class Covariate(NamedTuple):
@@ -136,6 +137,12 @@ class Design(NamedTuple):
     def width(self) -> int:
         return self.centre.size + sum(bend.width for bend in self.bends)
 
+    @property
+    def moving_values(self) -> Mask:
+        """Of the terms that are fitted, those that move more than the share of zeros."""
+        bends = [not bend.of_zeros for bend in self.bends for _ in range(bend.width)]
+        return np.array([True] * self.size + bends)
+
     def with_bends(self, terms: Floats) -> Floats:
         return np.column_stack([terms, *(bend.at(terms) for bend in self.bends)])
 
@@ -199,6 +206,16 @@ class Design(NamedTuple):
 NO_COVARIATES = Design()
 
 
+def _floor_of_a_power(values: Floats) -> float:
+    """0 if the effect cannot be a power. Over a narrow range, as of years, that is just a line."""
+    low, high = values.min(), values.max()
+    if np.unique(values).size < 3 or not 0 <= 2 * low < high:
+        return 0
+    if low > 0:
+        return float(low / 4)
+    return float(np.quantile(values[values > 0], 0.1) * (high > _SKEWED * values.std()))
+
+
 def design_of(
     columns: list[tuple[Covariate, Floats]], rows: Any
 ) -> tuple[Design, Floats, tuple[Floats, ...]]:
@@ -207,11 +224,10 @@ def design_of(
     widths = [covariate.width for covariate in covariates]
     if (count := sum(widths)) > _MOST_TERMS:
         raise DataError(f"the covariates have {count:,} terms; the limit is {_MOST_TERMS}")
-    # Over a narrow range, such as that of years, a power is a straight line.
     floors = {
-        sum(widths[:number]): one.range[0] / 4
+        sum(widths[:number]): floor
         for number, one in enumerate(covariates)
-        if 0 < 2 * one.range[0] < one.range[1] and np.unique(values[number]).size > 2
+        if not one.categories and (floor := _floor_of_a_power(values[number]))
     }
     last = tuple(float(cells[-1]) for cells in values)
     design = Design(

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import signal, stats
 
 import tailstats
 from tailstats.laws import burr
@@ -114,7 +114,6 @@ def with_(x=DRAWS, **covariates):
         (lambda: with_(year=YEAR * 0), "does not vary"),
         (lambda: with_(year=YEAR, age=YEAR - 2000), "follows from the others"),
         (lambda: with_(name=YEAR.astype(str)), "each needs 5"),
-        (lambda: with_(np.where(KIND == "fire", 0, DRAWS), kind=KIND), "0 where kind = fire"),
         (lambda: with_(np.where(np.arange(N) % 99, DRAWS, 1e9), year=YEAR), "missing="),
         (lambda: tailstats.fit(DRAWS, covariates=YEAR), "columns by name"),
         (lambda: tailstats.fit(DRAWS, covariates={"a": YEAR}, weights=np.ones(N)), "neither"),
@@ -166,7 +165,7 @@ def test_a_misfit_that_cannot_be_mended_names_its_covariate():
     noise = np.random.default_rng(0).lognormal(0, 0.5, 600)
     assert "own rows along 'z'" in " ".join(with_(noise ** (1 + 3 * z**2), z=z).notes)
     with pytest.raises(tailstats.MethodError, match="do not move with 'z'"):
-        with_(np.where(z > 0, noise**4, 1 + noise / 10), z=z)
+        with_(np.where(z > 0, np.sign(noise - 1) + noise / 100, np.log(noise) ** 5), z=z)
 
 
 @pytest.mark.parametrize("times", [None, np.tile(np.arange(1981, 2021), 10)])
@@ -201,10 +200,11 @@ def test_a_small_odd_category_does_not_block_the_others(seed):
     assert level.value == pytest.approx(np.exp(0.3 * 1.2816), rel=0.05)
 
 
-def test_a_category_of_zeros_is_named():
+def test_a_category_of_zeros():
     x = np.append(np.random.default_rng(0).exponential(size=200), np.zeros(50))
-    with pytest.raises(tailstats.DataError, match="0 where kind = dry"):
-        tailstats.fit(x, covariates={"kind": np.where(x > 0, "wet", "dry")})
+    fit = tailstats.fit(x, covariates={"kind": np.where(x > 0, "wet", "dry")})
+    assert fit.at(kind="dry").quantile(0.8) == (0, 0, 0)
+    assert holds(fit.at(kind="wet").quantile(0.9), np.log(10), 1.5)
 
 
 def test_a_chance_misfit_of_a_true_line_is_not_refused():
@@ -248,3 +248,50 @@ def test_floods_after_a_dam_is_built(tmp_path):
     fit = tailstats.load(tmp_path / "river.fit")
     assert holds(fit.at(year=1980).return_level(20), law.isf(0.05), 1.4)
     assert holds(fit.at(year=2025).return_level(20), law.isf(0.05) / 2, 1.5)
+
+
+@pytest.mark.parametrize("share", [1, 0.7])
+def test_the_largest_of_a_skewed_covariate(share):
+    rng, law = np.random.default_rng(3), stats.lognorm(0.4)
+    z = rng.lognormal(0, 1.5, 2000) * (rng.random(2000) < share)
+    fit = tailstats.fit((20 + 5 * z) * law.rvs(2000, rng), covariates={"z": z})
+    for at in 1, z.max():
+        assert holds(fit.at(z=at).quantile(0.99), (20 + 5 * at) * law.isf(0.01), 3)
+
+
+HOUR = np.arange(N) % 24
+
+
+@pytest.mark.parametrize(
+    "output",
+    [np.sin(np.pi * (HOUR - 6) / 12).round(6).clip(0), 1.0 * ((HOUR >= 9) & (HOUR < 18))],
+    ids=["the sun", "a shop"],
+)
+def test_values_that_are_always_zero_at_night(output):
+    law = stats.lognorm(0.4)
+    fit = tailstats.fit(output * law.rvs(N, 0), covariates={"hour": HOUR})
+    assert fit.at(hour=2).quantile(0.9) == (0, 0, 0)
+    assert holds(fit.at(hour=12).quantile(0.5), law.median(), 1.3)
+
+
+def test_a_dry_season_moves_only_the_share_of_zeros():
+    rng, month = np.random.default_rng(0), np.arange(3650) % 365 // 31
+    rain = (rng.random(3650) < 0.3 * (abs(month - 6) > 1)) * rng.exponential(8, 3650)
+    fit = tailstats.fit(rain, covariates={"month": month})
+    assert holds(fit.at(month=1).quantile(0.99), 8 * np.log(30), 1.5)
+    assert fit.at(month=6).quantile(0.95).value == 0
+
+
+def test_a_rare_category_with_no_claim_may_be_like_the_rest():
+    claims = DRAWS * (np.arange(N) % 10 == 0)
+    kind = np.where(np.arange(N) % 200 == 1, "rare", "usual")
+    fit = tailstats.fit(claims, covariates={"kind": kind})
+    assert holds(fit.at(kind="usual").survival(0), 0.1, 1.3)
+    assert fit.at(kind="rare").survival(0).high > 0.1
+
+
+def test_a_series_that_wanders_has_no_bend():
+    noise = np.random.default_rng(0).normal(size=(4, 2500))
+    for x in signal.lfilter([1], [1, -0.95], noise)[:, 500:]:
+        notes = tailstats.fit(x, covariates={"day": np.arange(2000)}).notes
+        assert not [note for note in notes if "`effects`" in note]

@@ -24,6 +24,7 @@ Reader = Callable[[Record], Sample]
 # A refusal in vain loses everything.
 _APART_LEVEL, _WIDEN_LEVEL, _REFUSE_LEVEL = 0.05, 0.005, 1e-5
 _FEWEST_A_STRETCH = 150
+_MOST_BENDS = 8
 _WORST_SHIFT = 1.2  # a chance would then be uncertain by a factor of 10 each way
 
 
@@ -71,11 +72,15 @@ def _worth_parting(misfit: Misfit, record: Record) -> bool:
 
 def _in_the_best_forms(model: Model, sample: Sample, record: Record) -> Fitted:
     def fit(forms: Forms) -> Fitted:
-        return model(replace(sample, record=record._replace(terms=forms.terms)))
+        return model(
+            replace(sample, record=record._replace(design=forms.design, terms=forms.terms))
+        )
 
     fitted = fit(forms := Forms.of(record))
     with suppress(TailError):  # the values may be too few for one more term
-        while bent := forms.bent(fitted):
+        for _ in range(_MOST_BENDS):
+            if not (bent := forms.bent(fitted)):
+                break
             fitted, forms = fit(bent), bent
     return forms.averaged(fitted)
 

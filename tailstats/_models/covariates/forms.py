@@ -13,13 +13,13 @@ from tailstats._law.law import Law
 from tailstats._models.covariates.bends import BendTests
 from tailstats._models.covariates.lines import advantage, rival_lines
 from tailstats._models.fitted import Fitted
+from tailstats._sample.bend import Bend
 from tailstats._sample.covariates import Design
 from tailstats._sample.findings import Finding, Noticed
 from tailstats._sample.record import Record
 
 _SHARE_ABOVE = 0.3
-_BEND_LEVEL = 0.005  # for each kind of bend, so about 1 straight effect in 50 gets one
-_MOST_BENDS = 4
+_BEND_LEVEL = 0.005  # for each kind of bend, so under 1 straight effect in 50 gets one
 
 
 def _lead(values: Floats, terms: Floats, one: Elementwise, other: Elementwise) -> float:
@@ -68,25 +68,40 @@ class Forms(NamedTuple):
     def terms(self) -> Floats:
         return self.design.with_bends(self.record.terms)[:, self._fitted]
 
+    def _with(self, bend: Bend, term: int) -> Self:
+        """A finer curve takes the place of a coarser one."""
+        rivals, reach = dict(self.rivals), np.abs(self.record.terms).max(axis=0)
+        if not bend.of_zeros and term in rivals:
+            other, _ = rivals.pop(term)
+            # A curve needs the scale on which no rows lie far from the others.
+            if not bend.is_step and reach[other] < reach[bend.column]:
+                columns = np.where(self.columns == bend.column, other, self.columns)
+                return self._replace(columns=columns, rivals=rivals)
+        kind = bend.column, bend.of_zeros, False
+        kept = [
+            old
+            for old in self.design.bends
+            if bend.is_step or (old.column, old.of_zeros, old.is_step) != kind
+        ]
+        return self._replace(design=self.design._replace(bends=(*kept, bend)), rivals=rivals)
+
     def bent(self, fitted: Fitted) -> Self | None:
-        """With the bend that this fit's residuals most clearly ask for, if there is one."""
+        """With the bend that the values most clearly ask for, or else that their zeros do."""
         every, terms = self.record.terms, self.terms
         numbers = [term for term in range(self.design.size) if np.unique(every[:, term]).size > 2]
-        if not numbers or len(self.design.bends) == _MOST_BENDS:
-            return None
-        found = [
-            (*one, term)
-            for tests in (BendTests(terms, one, fitted.dependence) for one in fitted.residuals)
-            for term in numbers
-            for one in (*tests.curves(every, int(self.columns[term])), tests.step(every, term))
-        ]
-        log_p, bend, term = min(found, key=lambda one: one[0])
-        if log_p > np.log(_BEND_LEVEL / len(numbers)):
-            return None
-        return self._replace(
-            design=self.design._replace(bends=(*self.design.bends, bend)),
-            rivals={other: rival for other, rival in self.rivals.items() if other != term},
-        )
+        for of_zeros, residuals in enumerate(fitted.residuals if numbers else ()):
+            own = terms if of_zeros else terms[:, self.design.moving_values]
+            tests = BendTests(every, own, residuals, fitted.dependence)
+            found = [
+                (log_p, bend, term)
+                for term in numbers
+                for log_p, bend in (*tests.curves(int(self.columns[term])), *tests.step(term))
+                if log_p < np.log(_BEND_LEVEL / len(numbers))
+            ]
+            if found:
+                _, bend, term = min(found, key=lambda one: one[0])
+                return self._with(bend._replace(of_zeros=bool(of_zeros)), term)
+        return None
 
     def _findings(self) -> Iterator[Finding]:
         design = self.design
@@ -94,8 +109,9 @@ class Forms(NamedTuple):
         for term, (covariate, column) in enumerate(zip(owners, self.columns, strict=True)):
             centre, spread = design.centre[term], design.spread[term]
             knots = [bend.knots for bend in design.bends if bend.column in (term, column)]
-            steps = sorted(centre + spread * one[0] for one in knots if one.size == 1)
-            ways = ["is curved"] * (len(steps) < len(knots))
+            places = {centre + spread * one[0] for one in knots if one.size == 1}
+            steps = sorted(np.round([*places], 3 - int(np.floor(np.log10(spread)))) + 0.0)
+            ways = ["is curved"] * any(one.size > 1 for one in knots)
             ways += [f"steps near {', '.join(map(covariate.written, steps))}"] * bool(steps)
             if ways:
                 text = f"{' and '.join(ways)}, so its `effects` are an average"

@@ -10,7 +10,7 @@ from scipy import linalg, special
 
 from tailstats._base.errors import MethodError, TooFewValuesError
 from tailstats._base.types import Floats, Mask
-from tailstats._law.draws import even_normals, headed, pick_evenly
+from tailstats._law.draws import DRAW_COUNT, even_normals, headed, pick_evenly
 from tailstats._law.effects import Slopes
 from tailstats._models.covariates.lines import quantile_line, rival_lines
 
@@ -32,9 +32,14 @@ def _density(residuals: Floats, share_above: float) -> float:
     return float(2 * reach / (high - low))
 
 
+def _unevenness(distances: Floats, unit: Floats) -> float:
+    return float(np.log((distances / unit)[distances > 0]).var())
+
+
 def _allowing_for_simple_forms(found: Floats, covariance: Floats, proportional: bool) -> Floats:
     """Draws of both sets of slopes, averaged over: both free, a fixed scale, and one factor."""
-    size = found.size // 2
+    if not (size := found.size // 2):
+        return np.empty((DRAW_COUNT, 0))
     noise = np.column_stack([even_normals(10 + term) for term in range(found.size)])
     free = found + noise @ np.linalg.cholesky(covariance).T
     forms, log_odds = [free], [np.log(GENERAL_ODDS)]
@@ -70,8 +75,6 @@ class QuantileRegression:
         hidden = 0 if censored is None else _EXCESSES_A_CENSORED * censored.sum()
         self.excesses = max(min(pool / 2, max(1.5 * pool**0.75, sought)), min(hidden, 0.8 * pool))
         share = self.excesses / values.size
-        if np.linalg.matrix_rank(terms) < terms.shape[1]:
-            raise MethodError("some category has no values in the tail; merge it with another")
         self._threshold, self._rival, chance = rival_lines(values, rows, share, in_logs)
         self._takes_rival = special.ndtr(even_normals(9))[:, None] < chance
         threshold = self._threshold.at(rows)
@@ -91,6 +94,11 @@ class QuantileRegression:
                 "each group or period on its own"
             )
 
+        # Distances below the threshold grow with its level, or else with the scale.
+        self._keeps_zero = in_logs or (
+            self._threshold.proportional
+            and _unevenness(threshold - values, threshold) <= _unevenness(threshold - values, scale)
+        )
         self._unit = float(np.exp(scale_line[0]))
         self._lines = np.append(self._threshold.line, scale_line[1:])
         pull, of_rival = (line.gradient(rows) / scale for line in (self._threshold, self._rival))
@@ -135,5 +143,5 @@ class QuantileRegression:
             of_scale=of_scale.astype(np.float32),
             in_logs=in_logs,
             unit=unit,
-            keeps_zero=own.proportional,
+            keeps_zero=self._keeps_zero,
         )

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import scipy
 
-from tailstats._base.errors import ArgumentError, DataError
+from tailstats._base.errors import ArgumentError
 from tailstats._base.types import Floats
 from tailstats._base.values import golden_shares
 from tailstats._diagnostics.clustering import measure_clustering
@@ -16,7 +16,7 @@ from tailstats._law.law import Law
 from tailstats._models.covariates.misfit import STRETCHES
 from tailstats._models.covariates.regression import QuantileRegression
 from tailstats._models.covariates.sharing import design_effect
-from tailstats._models.covariates.zeros import above_zeros, chances, with_share
+from tailstats._models.covariates.zeros import above_zeros, chances, informed, with_share
 from tailstats._models.fitted import Fitted
 from tailstats._sample.description import Description
 from tailstats._sample.findings import Noticed
@@ -52,16 +52,17 @@ def fit_standardised(model: Callable[[Sample], Fitted], sample: Sample) -> Fitte
     values = spread_over_cells(data.values, sample.support.step)
     used = above_zeros(values)
     zeros = not used.all()
-    for covariate, cells in zip(sample.record.design.covariates, sample.record.cells, strict=True):
-        if covariate.categories and (empty := np.setdiff1d(cells, cells[used])).size:
-            raise DataError(
-                f"all values are 0 where {covariate.written(empty[0])}; leave those out"
-            )
+    moving = sample.record.design.moving_values
+    moving = informed(terms[used], moving) if zeros else moving
     censored = None if data.censored is None else data.censored[used]
-    regression = QuantileRegression(values[used], censored, terms[used], zeros)
+    regression = QuantileRegression(values[used], censored, terms[used][:, moving], zeros)
 
     def drawn(dependence: float) -> Slopes:
         slopes = regression.slopes(dependence)
+        location, scale = (
+            one @ np.eye(moving.size, dtype=one.dtype)[moving] for one in slopes[2:4]
+        )
+        slopes = slopes._replace(of_location=location, of_scale=scale)
         return with_share(slopes, used, terms, dependence) if zeros else slopes
 
     # Spreading would hide that the rows are sorted.
