@@ -43,7 +43,10 @@ class MaximaKin(NamedTuple):
             return np.asarray(
                 -np.log(np.pi * self.wide * (1 + misses[:, 1] / self.wide**2) / _UNLIKE)
             )
-        return np.asarray(-(misses / variances + np.log(2 * np.pi * variances)).sum(axis=1) / 2)
+        # Xi has Student's law on 3 degrees of freedom, which lets a series at either end show.
+        of_xi, of_scale = (misses / variances).T
+        peak = 2 / np.pi / np.sqrt(6 * np.pi * variances.prod())
+        return np.asarray(np.log(peak) - 2 * np.log1p(of_xi / 3) - of_scale / 2)
 
 
 class MaximaPrior(NamedTuple):
