@@ -24,14 +24,15 @@ def fit_default(sample: Sample, prior: Prior) -> Fitted:
     start = max(posterior.anchor_t, (sample.hazard.t[-1] - 2) * (sample.hazard.slack[-1] > 0))
     # The margins are for a prior from other data, and not for one from this series' own kin.
     own, *close, _ = posterior.kinships().tolist() if prior.kin else (1, 0)
-    margins = prior.calibration.of_levels(max(sample.clustering.count_factors) > 1)
-    heights = margins.applied(heights, share=np.clip(grid.t - start, 0, 1) * own)
+    dependent = max(sample.clustering.count_factors) > 1
+    calibration = prior.calibration.for_dependence() if dependent else prior.calibration
+    heights = calibration.levels.applied(heights, share=np.clip(grid.t - start, 0, 1) * own)
     if sample.stalls:
         # Beyond the last level seen, the curves take its two extremes.
         seen, low = grid.height(sample.ranked.values[-1]), headed(even_normals(8), 1)[:, None] < 0
         last = sample.hazard.t[-1] < body.shifted(grid.t, headed(scores, 0)[:, None])
         heights = np.where(last, np.where(low, seen, INFINITE_HEIGHT), np.minimum(heights, seen))
-    shape = read_shape(sample, body, posterior, draws, prior.calibration)
+    shape = read_shape(sample, body, posterior, draws, calibration)
     law, base = grid.law(heights, scores, sample), posterior.bins.base
     k = sample.ranked.count_above(base)
     findings = (*sample.findings, on_sharing(sum(close))) if prior.kin else sample.findings

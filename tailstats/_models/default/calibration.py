@@ -42,13 +42,13 @@ class Margins(NamedTuple):
 
 
 class Calibration(NamedTuple):
-    levels: Margins = Margins(0.9, 1.4, 0.5)
+    levels: Margins = Margins(1.0, 1.4, 0.5)
     """On the log of a level. What a sample hides is usually a heavier tail. A random sample would
     do with 1.2 above, but a calm stretch of a series looks like one."""
     xi: Margins = Margins(0.8, 1.1)
     alpha: Margins = Margins(0.9, 1.1)
     """On the log of 1/alpha."""
 
-    def of_levels(self, dependent: bool) -> Margins:
+    def for_dependence(self) -> "Calibration":
         """A stretch of a dependent series may as well be wilder than the rest as calmer."""
-        return self.levels._replace(below=self.levels.above) if dependent else self.levels
+        return Calibration(*(margins._replace(below=margins.above) for margins in self))
