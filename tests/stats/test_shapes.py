@@ -112,6 +112,18 @@ def test_a_slow_mode_keeps_its_share_and_is_named():
     assert fit.verdict == "heavy"
 
 
+def test_a_second_mode_may_end_just_above_its_largest_value():
+    def draw(rng):
+        return np.where(
+            rng.random(3000) < 0.02, rng.uniform(50, 60, 3000), rng.exponential(1, 3000)
+        )
+
+    found = [fit.quantile(1 - 1 / 30_000) for fit in fits(draw, 40)]
+    truth = 60 - 10 / (0.02 * 30_000)
+    assert sum(holds(level, truth) for level in found) >= 34
+    assert np.median([level.value for level in found]) == pytest.approx(truth, rel=0.02)
+
+
 def test_no_second_mode_is_invented():
     laws = stats.pareto(0.7), stats.lognorm(1), stats.norm()
     assert not any(

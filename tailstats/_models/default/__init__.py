@@ -24,8 +24,7 @@ def fit_default(sample: Sample, prior: Prior) -> Fitted:
     start = max(posterior.anchor_t, (sample.hazard.t[-1] - 2) * (sample.hazard.slack[-1] > 0))
     # The margins are for a prior from other data, and not for one from this series' own kin.
     own, *close, _ = posterior.kinships().tolist() if prior.kin else (1, 0)
-    dependent = max(sample.clustering.count_factors) > 1
-    calibration = prior.calibration.for_dependence() if dependent else prior.calibration
+    calibration = prior.calibration.under(sample.clustering)
     heights = calibration.levels.applied(heights, share=np.clip(grid.t - start, 0, 1) * own)
     if sample.stalls:
         # Beyond the last level seen, the curves take its two extremes.

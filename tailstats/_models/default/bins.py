@@ -26,7 +26,7 @@ _BIN_COUNT = (10, 26)
 """A small sample needs enough bins to show a bend, and the cost grows as their square."""
 _EVENTS_PER_BIN = 1.9
 """Two spacings. The log of one alone is too far from normal."""
-_BURSTS = (4, 12)
+LONG_BURSTS = (4, 12)
 """Over these sizes, bursts go from only widening intervals to counting as one value each."""
 
 
@@ -79,7 +79,7 @@ class Bins:
 
     def __init__(self, sample: Sample) -> None:
         pool, bursts = _tail_pool(sample.ranked), sample.clustering.burst_size
-        discount = np.interp(np.log(bursts), np.log(_BURSTS), [0, 1])
+        discount = np.interp(np.log(bursts), np.log(LONG_BURSTS), [0, 1])
         self.dispersion = max(sample.lumpiness, float(bursts**discount))
         self.edges = edges = _edges(
             sample.hazard, pool, self.dispersion, sample.ranked.is_histogram

@@ -10,6 +10,8 @@ import numpy as np
 
 from tailstats._base.types import Elementwise, Floats
 from tailstats._law.draws import centre_and_ends, headed
+from tailstats._models.default.bins import LONG_BURSTS
+from tailstats._sample.sample import Clustering
 
 
 class Margins(NamedTuple):
@@ -49,6 +51,15 @@ class Calibration(NamedTuple):
     alpha: Margins = Margins(0.9, 1.1)
     """On the log of 1/alpha."""
 
-    def for_dependence(self) -> "Calibration":
-        """A stretch of a dependent series may as well be wilder than the rest as calmer."""
-        return Calibration(*(margins._replace(below=margins.above) for margins in self))
+    def under(self, clustering: Clustering) -> "Calibration":
+        """Dependent values take the widest margin on more sides.
+
+        A stretch of a series may as well be wilder than the rest as calmer. And where the top
+        values are a few long bursts, the light noise inside those passes for the shape of the tail.
+        """
+        (levels, xi, alpha), widest = self, self.levels.above
+        if max(clustering.count_factors) > 1:
+            levels = levels._replace(below=widest)
+        if clustering.burst_size > LONG_BURSTS[0]:
+            xi, alpha = xi._replace(above=widest), alpha._replace(above=widest)
+        return Calibration(levels, xi, alpha)

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tailstats._base.types import Floats
+from tailstats._base.types import Elementwise, Floats
 from tailstats._models.default.bins import Bins
 from tailstats._sample.sample import Sample
 
 _COARSE = np.arange(-4, 3.6, 0.5)  # logs of the distance from the data, in spreads
+_CLOSER = np.arange(-8.0, -4)  # for the end of a second component, which may be narrow
 _STUDENT_PEAK = 0.383
 _AROUND_THE_PEAK = np.sinh(np.linspace(-2.2, 2.2, 9))
 
@@ -18,6 +19,7 @@ class Origins(NamedTuple):
 
     `cells` is the width of each grid point in the log of the distance, and is 0 for a natural
     origin: zero, or a known bound. A grid that is not `whole` has only its part of the prior.
+    `log_units` has a row for each change point, if the prior's unit of distance depends on that.
     """
 
     places: Floats
@@ -26,18 +28,19 @@ class Origins(NamedTuple):
     log_rates: Floats
     jacobians: Floats
     whole: bool = True
+    log_units: Elementwise = 0.0
 
     def log_prior(self, centre: float, sd: float, natural_share: float) -> Floats:
         """Student's law with 6 degrees of freedom on the log distance, and atoms."""
-        natural, scores = self.cells == 0, (self.log_distances - np.log(centre)) / sd
+        natural = self.cells == 0
+        scores = (self.log_distances - self.log_units - np.log(centre)) / sd
         closeness = (1 + scores**2 / 6) ** -3.5
         on_grid = _STUDENT_PEAK * closeness * self.cells / sd
         # A natural origin far from the data, as that of kelvins, says nothing about the tail.
         atoms = np.where(scores > 0, closeness, 1) / max(natural.sum(), 1)
         weights = np.where(natural, natural_share * atoms, (1 - natural_share) * on_grid)
-        return np.asarray(
-            np.log(weights / (weights.sum() if self.whole else 1 - natural_share) + 1e-300)
-        )
+        total = weights.sum(axis=-1, keepdims=True) if self.whole else 1 - natural_share
+        return np.asarray(np.log(weights / total + 1e-300))
 
 
 def _peak(bins: Bins, edge: float, side: float) -> tuple[float, float]:
@@ -56,7 +59,7 @@ def _peak(bins: Bins, edge: float, side: float) -> tuple[float, float]:
 
 def _origins(bins: Bins, edge: float, side: float, natural: Floats, unit: float) -> Origins:
     centre, error = _peak(bins, edge, side)
-    grid = _COARSE + np.log(unit)
+    grid = (_COARSE if side < 0 else np.append(_CLOSER, _COARSE)) + np.log(unit)
     # Near the peak the grid must be as fine as a large sample is precise.
     if error < 0.4 or not grid[0] < centre < grid[-1]:
         fine = centre + min(error, 1) * _AROUND_THE_PEAK
@@ -79,7 +82,10 @@ def origins_below(bins: Bins, sample: Sample) -> Origins:
 def origins_above(bins: Bins, sample: Sample) -> Origins:
     top = (sample.ranked.highs[-1] - bins.base) / bins.spread
     known = np.array([(sample.support.high - bins.base) / bins.spread])
-    return _origins(bins, top, 1, known[np.isfinite(known) & (known > top)], max(1, top / 4))
+    origins = _origins(bins, top, 1, known[np.isfinite(known) & (known > top)], max(1, top / 4))
+    # A second component ends about as near, for its own range, as a whole sample does.
+    shares = 1 - bins.excess[:-1] / bins.excess[-1]
+    return origins._replace(log_units=np.log(np.append(shares, 1).clip(1e-3))[:, None, None])
 
 
 def origins_for(curve: Floats, bins: Bins, usual: Origins) -> Origins:
