@@ -2,7 +2,6 @@
 
 import csv
 import lzma
-import shutil
 import sys
 import tempfile
 import zipfile
@@ -277,7 +276,8 @@ def open_table(path: str | PathLike[str], reading: Reading | None = None) -> Ite
         def copied(stream: Any, suffix: str) -> Path:
             copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / f"input{suffix}"
             with copy.open("wb") as target:
-                shutil.copyfileobj(stream, target)
+                while block := stream.read1(2**20):  # a full read could sit on a Ctrl-C
+                    target.write(block)
             return copy
 
         if path == "-" or not (file.is_file() or file.is_dir()):
