@@ -48,6 +48,11 @@ class MaximaKin(NamedTuple):
         peak = 2 / np.pi / np.sqrt(6 * np.pi * variances.prod())
         return np.asarray(np.log(peak) - 2 * np.log1p(of_xi / 3) - of_scale / 2)
 
+    def in_the_core(self, xi: Floats) -> Floats:
+        """The share of Student's density that a normal law accounts for; the rest is not alike."""
+        squares = (xi - self.centre[0]) ** 2 / self.variances[0]
+        return np.asarray(np.minimum(np.exp(-squares / 2) * (1 + squares / 3) ** 2, 1))
+
 
 class MaximaPrior(NamedTuple):
     xi: tuple[float, float, float] = (0.05, 0.25, 6)
@@ -100,7 +105,7 @@ class MaximaPosterior:
         weights = special.softmax(np.concatenate([w + np.log(o / w.size) for w, o in logs]))
         source = np.repeat(np.arange(len(rows)), list(map(len, rows)))
         chances, every = np.bincount(source, weights).reshape(shape[:2]), np.concatenate(rows)
-        self._chances, self.alike = chances.sum(axis=1), float(chances[:, 1:].sum())
+        self._chances, self.alike = chances.sum(axis=1), 0.0
         # In the order of a far level, even picks carry almost no noise into the answers.
         order = np.argsort(every[:, 1] + 2.5 * every[:, 2])
         picked = order[pick_evenly(weights[order])][_shuffle()]
@@ -109,6 +114,7 @@ class MaximaPosterior:
         mode = np.average(np.reshape(modes, shape)[best], 0, chances[best])
         self.rows = headed(every[picked], mode)
         if kin := prior.kin:  # the error of the common centre, as far as this series leans on it
+            self.alike = float(weights @ (source % 2 * kin.in_the_core(every[:, 2])))
             noise = kin.noise / likelihood.weights.sum()
             leaning = np.diag(noise) / (np.diag(noise) + kin.variances)
             normals = np.column_stack([even_normals(6), even_normals(7)])
