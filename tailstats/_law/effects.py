@@ -45,12 +45,18 @@ class Move(NamedTuple):
         return Move(self.location, self.pivot, 1 / self.stretch, 1 / self.stretch_below)
 
 
+def tempered(terms: Floats) -> Floats:
+    """The few rows beyond 3 standard deviations cannot show how a scale departs from its level."""
+    return terms.clip(-3, 3)
+
+
 class Slopes(NamedTuple):
     """One row a draw. The log of the scale is linear in the terms, and so is the location.
 
     The location starts from `base`, and where `in_logs`, it is its log that is linear. If not, its
     slopes are in units of `unit`, so that single precision can hold them. Where zeros heap up, a
-    `share` of all values is above them, and its `log_odds` move by the slopes `of_share`.
+    `share` of all values is above them, and its `log_odds` move by the slopes `of_share`. A scale
+    that is `in_step` is in proportion to the location, and its terms are `tempered`.
     """
 
     pivot: Floats
@@ -63,16 +69,19 @@ class Slopes(NamedTuple):
     of_share: Elementwise = None
     log_odds: float = 0.0
     share: float = 1.0
+    in_step: bool = False
 
     def move(self, terms: Floats) -> Move:
         """To some rows of terms, as arrays of draws by those rows."""
-        shift, log_stretch = (part @ np.atleast_2d(terms).T for part in self[2:4])
+        terms = np.atleast_2d(terms).T
+        shift = self.of_location @ terms
+        log_stretch = self.of_scale @ (tempered(terms) if self.in_step else terms)
         location = self.base * np.exp(shift * self.in_logs) + shift * self.unit * ~self.in_logs
         pivot, stretch = np.broadcast_to(self.pivot, location.shape), np.exp(log_stretch)
         if not self.keeps_zero:
             return Move(pivot, location, stretch, stretch)
         ratio = np.maximum(location / pivot, 1e-12)
-        return Move(pivot, pivot * ratio, stretch, ratio)
+        return Move(pivot, pivot * ratio, stretch * ratio if self.in_step else stretch, ratio)
 
     def take(self, rows: Elementwise) -> "Slopes":
         arrays = {k: v for k, v in self._asdict().items() if np.ndim(v) and len(v) > 1}

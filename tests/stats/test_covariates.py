@@ -259,6 +259,15 @@ def test_the_largest_of_a_skewed_covariate(share):
         assert holds(fit.at(z=at).quantile(0.99), (20 + 5 * at) * law.isf(0.01), 3)
 
 
+def test_a_spread_that_grows_in_step_with_a_straight_effect():
+    law, ratios = stats.lomax(3), []
+    for rng in map(np.random.default_rng, range(8)):
+        z = rng.lognormal(0, 1.5, 2000)
+        fit = tailstats.fit((20 + 5 * z) * law.rvs(2000, rng), covariates={"z": z}).at(z=z.max())
+        ratios.append(fit.quantile(0.99).value / ((20 + 5 * z.max()) * law.isf(0.01)))
+    assert np.median(np.abs(np.log(ratios))) < 0.3
+
+
 HOUR = np.arange(N) % 24
 
 

@@ -8,7 +8,9 @@ from scipy import special
 from tailstats._base.types import Elementwise, Floats
 
 
-def quantile_line(response: Floats, terms: Floats, share_above: float) -> Floats:
+def quantile_line(
+    response: Floats, terms: Floats, share_above: float, worth: Elementwise = 1
+) -> Floats:
     """Minimise the check loss by reweighted least squares. The first term is a constant."""
     centre = np.median(response)
     spread = np.median(np.abs(response - centre)[response != centre])
@@ -16,7 +18,7 @@ def quantile_line(response: Floats, terms: Floats, share_above: float) -> Floats
     for _ in range(1000):
         residuals = scaled - terms @ line
         slopes = np.where(residuals > 0, 1 - share_above, share_above)
-        weights = slopes / np.abs(residuals).clip(1e-6)
+        weights = worth * slopes / np.abs(residuals).clip(1e-6)
         step = np.linalg.lstsq(terms.T * weights @ terms, terms.T @ (weights * residuals), 1e-15)[0]
         line += step
         if np.abs(step).max() < 1e-5:

@@ -9,10 +9,10 @@ import scipy
 from scipy import linalg, special
 
 from tailstats._base.errors import MethodError, TooFewValuesError
-from tailstats._base.types import Floats, Mask
+from tailstats._base.types import Elementwise, Floats, Mask
 from tailstats._law.draws import DRAW_COUNT, even_normals, headed, pick_evenly
-from tailstats._law.effects import Slopes
-from tailstats._models.covariates.lines import quantile_line, rival_lines
+from tailstats._law.effects import Slopes, tempered
+from tailstats._models.covariates.lines import Line, quantile_line, rival_lines
 
 SCALE_EFFECT_SD = 0.2
 """The typical change in the log scale, for one standard deviation of a covariate, if there is any.
@@ -21,6 +21,7 @@ GENERAL_ODDS = 2.0
 """The prior odds that location and scale move apart, against each simpler form. Even odds would
 hide the uncertainty about an effect that is just too small to show."""
 _BEYOND_THE_SCALE = 0.3  # of the excesses; near the most precise choice for light and heavy tails
+_CLEARLY = 6  # twice the log of a likelihood ratio
 _EXCESSES_A_CENSORED = 15  # which keeps both lines clear of a cap
 _EXCESSES_A_TERM = (5, 20)  # the fewest, and the number sought
 
@@ -58,10 +59,47 @@ def _allowing_for_simple_forms(found: Floats, covariance: Floats, proportional: 
     return np.asarray(np.array(forms)[chosen, np.arange(len(free))])
 
 
+def _scales(
+    values: Floats, threshold: Line, terms: Floats, of_scale: Floats, growth: Elementwise
+) -> tuple[Floats, Floats]:
+    """The line in `of_scale` for the log of the scale over `growth`, and each row's scale."""
+    excess = values - threshold.at(rows := terms[:, 1:])
+    # The threshold passes through a value for each term, which the solver leaves a hair off it.
+    gaps = np.abs(excess) / threshold.gradient(rows)
+    above = (excess > 0) & (gaps > np.sort(gaps)[terms.shape[1] - 1])
+    if np.linalg.matrix_rank(terms[above]) < terms.shape[1]:
+        raise MethodError("some category has no values in the tail; merge it with another")
+    line = quantile_line(np.log((excess / growth)[above]), of_scale[above], _BEYOND_THE_SCALE)
+    return line, growth * np.exp(of_scale @ line)
+
+
+def _sandwich(
+    terms: tuple[Floats, Floats], pulls: list[Floats], residuals: Floats, share: float
+) -> Floats:
+    """Equation (21): for independent values, the covariance of all but the scale's constant.
+
+    The pairs are for the threshold and for the level one scale above it: the terms of each one's
+    equations, and how far the threshold's line moves it, in scales.
+    """
+    (lower, upper), shares = terms, np.array([share, share * _BEYOND_THE_SCALE])
+    size, both = lower.shape[1], np.hstack(terms)
+    pulled = [one.T @ pull for one, pull in zip(terms, pulls, strict=True)]
+    bread = np.block([[pulled[0], np.zeros((size, size))], [pulled[1], upper.T @ upper]])
+    bread *= np.repeat([_density(residuals, one) for one in shares], size)[:, None]
+    shares = np.repeat(shares, size)
+    meat = (np.minimum.outer(shares, shares) - np.outer(shares, shares)) * (both.T @ both)
+    covariance = linalg.solve(bread, linalg.solve(bread, meat).T)
+    kept = np.arange(2 * size) != size
+    # The densities come from few values, and each term uses one of them up.
+    excesses = share * len(lower)
+    return np.asarray(covariance[np.ix_(kept, kept)] * (excesses + 10) / (excesses - size))
+
+
 class QuantileRegression:
     """Equation (20): a threshold that is linear or log-linear, and a scale that is log-linear.
 
-    With `in_logs`, the threshold is log-linear, which keeps zeros at zero.
+    With `in_logs`, the threshold is log-linear, which keeps zeros at zero. Where the spread grows
+    in step with a linear threshold, it is the scale's share of that which is log-linear.
     """
 
     def __init__(self, values: Floats, censored: Mask | None, rows: Floats, in_logs: bool) -> None:
@@ -78,15 +116,25 @@ class QuantileRegression:
         self._threshold, self._rival, chance = rival_lines(values, rows, share, in_logs)
         self._takes_rival = special.ndtr(even_normals(9))[:, None] < chance
         threshold = self._threshold.at(rows)
+        scale_line, scale = _scales(values, self._threshold, terms, terms, 1)
 
-        # The line passes through a value for each term, which the solver leaves a hair off it.
-        gaps = np.abs(values - threshold) / self._threshold.gradient(rows)
-        above = (values > threshold) & (gaps > np.sort(gaps)[terms.shape[1] - 1])
-        if np.linalg.matrix_rank(terms[above]) < terms.shape[1]:
-            raise MethodError("some category has no values in the tail; merge it with another")
-        log_excess = np.log((values - threshold)[above])
-        scale_line = quantile_line(log_excess, terms[above], _BEYOND_THE_SCALE)
-        scale = np.exp(terms @ scale_line)
+        # Distances below a positive threshold grow with its level, which keeps values positive,
+        # unless they clearly grow with the scale.
+        self._keeps_zero = in_logs or bool(
+            values.min() >= 0 < threshold.min()
+            and _unevenness(threshold - values, threshold)
+            <= _unevenness(threshold - values, scale) * (1 + _CLEARLY / pool)
+        )
+        self._in_step = self._keeps_zero and not self._threshold.proportional
+        weighted = of_scale = terms
+        if self._in_step:  # an exponential scale cannot follow a straight threshold on its own
+            worth = self._threshold.level(0) / threshold
+            line = quantile_line(values, terms, share, worth)
+            if np.all(terms @ line > 0):
+                self._threshold, threshold = Line(line, False), terms @ line
+            weighted, of_scale = worth[:, None] * terms, tempered(terms)
+            growth = threshold / self._threshold.level(0)
+            scale_line, scale = _scales(values, self._threshold, terms, of_scale, growth)
         residuals = (values - threshold) / scale
         if censored is not None and np.sum(censored & (residuals < 1.01)) > self.excesses / 10:
             raise MethodError(
@@ -94,34 +142,15 @@ class QuantileRegression:
                 "each group or period on its own"
             )
 
-        # Distances below the threshold grow with its level, or else with the scale.
-        self._keeps_zero = in_logs or (
-            self._threshold.proportional
-            and _unevenness(threshold - values, threshold) <= _unevenness(threshold - values, scale)
-        )
         self._unit = float(np.exp(scale_line[0]))
         self._lines = np.append(self._threshold.line, scale_line[1:])
         pull, of_rival = (line.gradient(rows) / scale for line in (self._threshold, self._rival))
-        self._covariance = self._sandwich(terms, pull, residuals, share)
+        pulls = pull, pull * (1 + scale / threshold) if self._in_step else pull
+        self._covariance = _sandwich(
+            (weighted, of_scale), [p[:, None] * terms for p in pulls], residuals, share
+        )
         # The change in the rival line that moves the threshold as a change in the own line does.
         self._to_rival = np.linalg.lstsq(of_rival[:, None] * terms, pull[:, None] * terms, 1e-15)[0]
-
-    @staticmethod
-    def _sandwich(terms: Floats, pull: Floats, residuals: Floats, share: float) -> Floats:
-        """Equation (21): for independent values, the covariance of all but the scale's constant."""
-        size, upper = terms.shape[1], share * _BEYOND_THE_SCALE
-        plain, pulled = terms.T @ terms, terms.T @ (pull[:, None] * terms)
-        at_threshold, at_scale = _density(residuals, share), _density(residuals, upper)
-        bread = np.block(
-            [[at_threshold * pulled, np.zeros((size, size))], [at_scale * pulled, at_scale * plain]]
-        )
-        shares = np.array([share, upper])
-        meat = np.kron(np.minimum.outer(shares, shares) - np.outer(shares, shares), plain)
-        covariance = linalg.solve(bread, linalg.solve(bread, meat).T)
-        kept = np.arange(2 * size) != size
-        # The densities come from few values, and each term uses one of them up.
-        excesses = share * len(terms)
-        return np.asarray(covariance[np.ix_(kept, kept)] * (excesses + 10) / (excesses - size))
 
     def slopes(self, dependence: float) -> Slopes:
         """Draw the effects, with their variance multiplied by `dependence`."""
@@ -144,4 +173,5 @@ class QuantileRegression:
             in_logs=in_logs,
             unit=unit,
             keeps_zero=self._keeps_zero,
+            in_step=self._in_step,
         )
