@@ -20,7 +20,7 @@ from tailstats._sample.sample import Events, Opening, Sample
 from tailstats._sample.side import SIDES
 from tailstats._sample.timeline import OPENING_SIZE, Timeline
 
-_FEWEST, _FEWEST_A_TERM, _FEWEST_DISTINCT, _MOST = 10, 5, 5, 100_000  # of block maxima
+_FEWEST, _FEWEST_A_TERM, _FEWEST_DISTINCT, _MOST = 10, 5, 3, 100_000  # of block maxima
 _FEWEST_IF_SHARED = 4
 _DWARFED = 20  # times as far from the median as the next: rare, even in a heavy tail
 _FINE = 5  # with more steps of rounding between the quartiles, maxima are as good as exact
@@ -88,7 +88,7 @@ def sample_of_values(record: Record, about: Description) -> Sample:
 
 
 def _check_enough_blocks(ranked: Ranked, exact: Floats, terms: int, shared: bool) -> None:
-    fewest, distinct_needed = (_FEWEST_IF_SHARED, 3) if shared else (_FEWEST, _FEWEST_DISTINCT)
+    fewest = _FEWEST_IF_SHARED if shared else _FEWEST
     if ranked.size + ranked.unplaced < (needed := fewest + _FEWEST_A_TERM * terms):
         asked = f" for {terms} covariate term(s)" if terms else ""
         raise TooFewValuesError(
@@ -96,10 +96,10 @@ def _check_enough_blocks(ranked: Ranked, exact: Floats, terms: int, shared: bool
         )
     if (rows := ranked.values.size) > _MOST:
         raise DataError(f"there are {rows:,} maxima, and the limit is {_MOST:,}; use `fit`")
-    if (distinct := np.unique(exact).size) < distinct_needed:
+    if (distinct := np.unique(exact).size) < _FEWEST_DISTINCT:
         raise TooFewValuesError(
             f"the maxima take only {distinct} distinct uncensored value(s), "
-            f"and {distinct_needed} are needed"
+            f"and {_FEWEST_DISTINCT} are needed"
         )
 
 

@@ -108,7 +108,10 @@ class Body(NamedTuple):
         below = -np.expm1(-self.t[np.searchsorted(self.levels, median)])  # less, if it is in a pile
         count = max(size * min(2 * below, 1), 1) ** 0.5
         distances = median - self.level(np.linspace(0.5, count, 50) / size)
-        xi = np.log(distances / distances[-1]).mean() if distances[-1] > 0 else 0
+        xi = 0.0
+        if distances[-1] > 0:  # one wide spacing is the gap before a second mode, and no tail
+            spacings = -np.diff(np.log(distances)) * np.arange(1, 50)
+            xi = np.minimum(spacings, 3 * np.quantile(spacings, 0.9)).sum() / 50
         return median, xi * np.exp(headed(even_normals(6), 0) / count**0.5)
 
     def narrowing_of_the_mean(self) -> float:

@@ -128,6 +128,7 @@ class Law:
             if nodes.size == 2:
                 piece = np.zeros((1, 1), np.intp)
             else:
+                wanted = wanted * (1 + 2**-22)  # past a pile, whose height was rounded up
                 pairs = zip(heights, np.broadcast_to(wanted, (len(heights), x.size)), strict=True)
                 piece = np.array([row[1:-1].searchsorted(h, "right") for row, h in pairs])
             low, high = (np.take_along_axis(heights, piece + side, 1) for side in (0, 1))

@@ -151,7 +151,7 @@ def method_in_words(fit: Questions) -> str:
     used = f"on the {fit.k:,} values {side.beyond} {format_number(fit.threshold)}"
     if fit.method == "clauset":
         used = used.replace("values", "values at or")
-    if digest.blocks:
+    if digest.blocks and not fit.shapes:
         used = "with the generalised extreme value law"
     extreme = f" The {side.furthest} value is {format_number(side.sign * digest.extreme + 0)}."
     return f"Method: {fit.method}, {used}.{extreme * digest.exact}"

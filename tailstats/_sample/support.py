@@ -41,7 +41,8 @@ class Support(NamedTuple):
         for digits in range(1, _MOST_DIGITS + 1):
             coarse = self._replace(step=step or 1e-300, start=0, digits=digits)
             widths = coarse.width(values)
-            if _are_multiples(values, widths) and np.sum(widths > 2 * step) >= _FEWEST_COARSER:
+            coarser = np.unique((widths * np.round(values / widths))[widths > 2 * step]).size
+            if _are_multiples(values, widths) and coarser >= _FEWEST_COARSER:
                 return coarse
         return self._replace(step=step, start=float(values[0]))
 

@@ -268,6 +268,15 @@ def test_a_spread_that_grows_in_step_with_a_straight_effect():
     assert np.median(np.abs(np.log(ratios))) < 0.3
 
 
+def test_a_cap_is_no_misfit():
+    rng = np.random.default_rng(0)
+    z = rng.random(3000)
+    x = np.minimum(rng.lognormal(3 + 2 * z, 1), 300)
+    for censored, at in (None, 0.1), (x == 300, 0.9):
+        fit = tailstats.fit(x, covariates={"z": z}, censored=censored).at(z=at)
+        assert holds(fit.quantile(0.9), np.exp(3 + 2 * at + 1.2816), 1.3)
+
+
 HOUR = np.arange(N) % 24
 
 

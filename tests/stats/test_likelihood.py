@@ -94,7 +94,7 @@ def test_the_top_bins_miss_is_what_the_other_bins_leave():
         form.covariance + np.diag(NOISE + form.roughness**2) + PRIOR.intercept[1] ** 2
     )
     found = [
-        part[0, 0, 5]
+        part[0, 0, 0, 5]
         for part in np.broadcast_arrays(*top_evidence([form], BINS, origins, PRIOR)[3:])
     ]
     assert found == pytest.approx(np.array([inverse[-1] @ y, 1]) / inverse[-1, -1], abs=1e-4)

@@ -76,7 +76,35 @@ def test_units_signs_and_a_wild_value(method):
     assert np.array(moved) / 1e100 + 50 == pytest.approx(expected, rel=1e-4)
     lowest = fit_maxima(-X, tail="lower", method=method).return_level(100)
     assert lowest == pytest.approx(-expected[[0, 2, 1]])
-    assert fit_maxima(np.append(X, 1e9), method=method).xi_interval.low > 0.3
+    assert fit_maxima(np.append(X, 1e9), method=method).verdict == "heavy"
+
+
+def test_a_wild_value_moves_the_far_levels_and_not_the_near_ones():
+    wild = np.append(X, 1e9)
+    assert fit_maxima(wild, method="mle").xi_interval.low > 0.3
+    assert fit_maxima(wild).return_level(5).value == pytest.approx(np.quantile(X, 0.8), rel=0.1)
+    assert fit_maxima(wild).return_level(1000).value > 1e8
+
+
+@pytest.mark.parametrize("covariates", [None, {"year": np.arange(80)}])
+def test_maxima_of_two_kinds_of_event(covariates, tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.permutation(np.append(rng.gumbel(50, 10, 71), rng.normal(500, 50, 9)))
+    fit_maxima(x, covariates=covariates).save(tmp_path / "fit")
+    fit = tailstats.load(tmp_path / "fit")
+    assert "No extreme value law fits" in str(fit)
+    assert "with the generalised" not in str(fit)
+    fit = fit.at(year=40) if covariates else fit
+    assert fit.survival(300).value == pytest.approx(9 / 80, rel=0.3)
+
+
+def test_an_extreme_value_law_is_kept_where_it_holds():
+    assert not any(fit_maxima(LAW.rvs(60, seed)).shapes for seed in range(40))
+
+
+def test_maxima_of_small_counts():
+    x = np.repeat([6, 7, 8, 9], [12, 24, 11, 3])  # as of 365 Poisson counts of mean 2
+    assert fit_maxima(x).return_level(100).value in (9, 10)
 
 
 def test_broken_years_do_not_bend_the_top():

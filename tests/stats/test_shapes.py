@@ -124,6 +124,32 @@ def test_a_second_mode_may_end_just_above_its_largest_value():
     assert np.median([level.value for level in found]) == pytest.approx(truth, rel=0.02)
 
 
+@pytest.mark.parametrize("n", [80, 1000])
+def test_a_few_values_beyond_a_gap_keep_their_share(n):
+    def draw(rng):
+        return rng.permutation(np.append(rng.normal(500, 50, 5), rng.gumbel(50, 10, n - 5)))
+
+    assert 0.5 < np.median([fit.survival(300).value for fit in fits(draw, 20)]) * n / 5 < 1.2
+
+
+def test_a_pile_near_the_top_does_not_exceed_itself():
+    rng = np.random.default_rng(0)
+    x = np.minimum(10 * rng.pareto(1.2, 5000), rng.choice([100, 250, 1000], 5000))
+    assert holds(tailstats.fit(x).survival(250), np.mean(x > 250))
+
+
+def test_a_second_mode_on_the_other_side_leaves_the_mean_finite():
+    rng = np.random.default_rng(0)
+    x = np.where(rng.random(5000) < 0.01, rng.normal(-1000, 30, 5000), rng.normal(15, 5, 5000))
+    assert tailstats.fit(x).mean().value == pytest.approx(x.mean(), abs=0.5)
+
+
+@pytest.mark.parametrize(("centre", "spread", "places"), [(1000, 0.01, 9), (1e7, 50, 0)])
+def test_values_close_to_a_round_number_are_not_rounded_to_it(centre, spread, places):
+    x = np.random.default_rng(0).normal(centre, spread, 2000).round(places)
+    assert (tailstats.fit(x).quantile(0.99).value - centre) / spread == pytest.approx(2.33, abs=0.2)
+
+
 def test_no_second_mode_is_invented():
     laws = stats.pareto(0.7), stats.lognorm(1), stats.norm()
     assert not any(

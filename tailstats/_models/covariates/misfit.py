@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from tailstats._base.types import Elementwise, Floats
+from tailstats._base.types import Elementwise, Floats, Mask
+from tailstats._base.values import random_shares
 from tailstats._law.law import gumbel
 from tailstats._sample.record import Record
 
@@ -28,6 +29,18 @@ class Misfit(NamedTuple):
     shift: float
     tilt: float
     top: float
+
+
+def uncensored(residuals: Floats, censored: Mask | None) -> Floats:
+    """A censored residual takes a larger one at random, so that a cap is not taken for a misfit."""
+    if censored is None:
+        return residuals
+    order, places = np.lexsort([censored, residuals]), np.arange(residuals.size)
+    above = places + np.ceil(random_shares(places.size) * places[::-1]).astype(int)
+    taken = np.where(censored[order], above, places)
+    while np.any(taken != (further := taken[taken])):
+        taken = further
+    return np.asarray(residuals[order][taken][np.argsort(order)])
 
 
 def _beyond_noise(misses: Floats, variances: Elementwise) -> float:

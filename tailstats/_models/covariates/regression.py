@@ -68,7 +68,10 @@ def _scales(
     gaps = np.abs(excess) / threshold.gradient(rows)
     above = (excess > 0) & (gaps > np.sort(gaps)[terms.shape[1] - 1])
     if np.linalg.matrix_rank(terms[above]) < terms.shape[1]:
-        raise MethodError("some category has no values in the tail; merge it with another")
+        raise MethodError(
+            "in some category no value rises above the rest, as where each has a cap of its own; "
+            "fit each category on its own"
+        )
     line = quantile_line(np.log((excess / growth)[above]), of_scale[above], _BEYOND_THE_SCALE)
     return line, growth * np.exp(of_scale @ line)
 

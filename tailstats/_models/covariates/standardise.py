@@ -13,7 +13,7 @@ from tailstats._diagnostics.clustering import measure_clustering
 from tailstats._diagnostics.examine import examine
 from tailstats._law.effects import Slopes
 from tailstats._law.law import Law
-from tailstats._models.covariates.misfit import STRETCHES
+from tailstats._models.covariates.misfit import STRETCHES, uncensored
 from tailstats._models.covariates.regression import QuantileRegression
 from tailstats._models.covariates.sharing import design_effect
 from tailstats._models.covariates.zeros import above_zeros, chances, informed, with_share
@@ -95,6 +95,6 @@ def fit_standardised(model: Callable[[Sample], Fitted], sample: Sample) -> Fitte
     return fitted._replace(
         laws=replace(fitted.laws, support=sample.support, slopes=slopes),
         findings=(*findings, *fitted.findings[len(left.findings) :]),
-        residuals=[np.where(used, residuals, np.nan), *[even] * zeros],
+        residuals=[np.where(used, uncensored(residuals, data.censored), np.nan), *[even] * zeros],
         dependence=local,
     )

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from tailstats._base.errors import MethodError, TooFewValuesError
-from tailstats._base.types import Floats
+from tailstats._base.types import Elementwise, Floats
 from tailstats._sample.hazard import Hazard, pool_size
 from tailstats._sample.ranked import Ranked
 from tailstats._sample.sample import Sample
@@ -26,6 +26,8 @@ _BIN_COUNT = (10, 26)
 """A small sample needs enough bins to show a bend, and the cost grows as their square."""
 _EVENTS_PER_BIN = 1.9
 """Two spacings. The log of one alone is too far from normal."""
+_STANDS_OUT = 2
+"""In standard errors. Under that, the normal law is near enough."""
 LONG_BURSTS = (4, 12)
 """Over these sizes, bursts go from only widening intervals to counting as one value each."""
 
@@ -60,6 +62,13 @@ def _edges(hazard: Hazard, pool: float, dispersion: float, bucketed: bool) -> Ha
     raise TooFewValuesError(
         "too few distinct uncensored values in the tail: it needs at least three levels"
     )
+
+
+def _widest(log_rates: Floats, variances: Floats) -> Elementwise:
+    """The top bin, and the one that most clearly stands above both its neighbours, if any does."""
+    rises = log_rates[1:-1] - np.maximum(log_rates[:-2], log_rates[2:])
+    scores = np.append(0, rises / variances[1:-1] ** 0.5)
+    return np.array([log_rates.size - 1, scores.argmax()][: 1 + (scores.max() > _STANDS_OUT)])
 
 
 class Bins:
@@ -104,6 +113,7 @@ class Bins:
         self.variance = special.zeta(2, shape) * shape * self.dispersion / events
         self.variance += (edges.slack[1:] / widths) ** 2 + 1e-8
         self._offset = np.log(steps) + special.digamma(shape) - np.log(shape)
+        self.widest = _widest(np.log(self._widths) - self._offset, self.variance)
 
     def log_rates(self, origins: Floats) -> tuple[Floats, Floats]:
         """Return the log rates and the log Jacobians, as origins by bins.

@@ -23,8 +23,8 @@ _LOG_ROOT_2_PI = np.log(2 * np.pi) / 2
 class Evidence(NamedTuple):
     """Arrays of change points by trends by origins. Given those, the intercept of g is normal.
 
-    `miss` is how far the top bin is from what the others foretell. The two spreads are the same
-    for all origins, and have one entry there.
+    `miss` is how far each of the `Bins.widest` is from what the others foretell, with those on a
+    first axis. The two spreads are the same for all origins, and have one entry there.
     """
 
     log_likelihood: Floats
@@ -97,9 +97,12 @@ def top_evidence(
     jacobians = _from_each_change(jacobians.T[::-1])
     jacobians[np.isnan(origins.log_rates.T[below])] = -np.inf
     log_likelihood += jacobians[:, None]
-    # The top bin's row of the inverse covariance, times the residuals, the ones, and itself
-    top = whitening[:, :, 0].T[..., None]
-    on_rates, on_ones, own = (_from_each_change(top * part) for part in (white, ones, top))
+    # A bin's row of the inverse covariance, times the residuals, the ones, and itself
+    rows = whitening[:, :, bins.middles.size - 1 - bins.widest].T[..., None]
+    on_rates, on_ones = (
+        np.array([_from_each_change(row * part) for row in rows]) for part in (white, ones)
+    )
+    own = np.array([_from_each_change(row**2) for row in rows])
     miss_variance = 1 / np.maximum(own - on_ones**2 / precision, 1e-3)
     miss = (on_rates - intercept * on_ones) * miss_variance
     return Evidence(log_likelihood, intercept, precision**-0.5, miss, miss_variance)

@@ -71,10 +71,10 @@ def _rows(
     if family.intercept_sd:  # a second component makes a series unlike its kin
         logs[1:] = -np.inf
     kept = change, trend, origin = np.nonzero(logs >= logs.max() - _NEGLIGIBLE)
-    exact = log_gamma_over_normal(
-        evidence.miss[kept], evidence.miss_variance[change, trend, 0], bins.shape[-1]
-    )
-    exact[change == bins.middles.size] = 0  # then the top bin belongs to the body
+    exact = np.zeros(change.size)
+    for place, miss, variance in zip(bins.widest, *evidence[3:], strict=True):
+        own = log_gamma_over_normal(miss[kept], variance[change, trend, 0], bins.shape[place])
+        exact += np.where(change > place, 0, own)  # below a change, it belongs to the body
     intercept, sd = evidence.intercept[kept], evidence.intercept_sd[change, trend, 0]
     if family.powers:
         scores = (intercept - np.log(span.prior.least_xi)) / sd

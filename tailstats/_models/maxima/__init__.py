@@ -1,22 +1,25 @@
 """The generalised extreme value law, for block maxima."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
-from tailstats._base.errors import MethodError
+from tailstats._base.errors import MethodError, TailError
 from tailstats._base.types import Floats, Mask
 from tailstats._law.body import Body
 from tailstats._law.draws import even_normals, headed, pick_evenly
 from tailstats._law.law import Law, Laws
 from tailstats._law.shape import HEAVY_XI, Shape, verdict_from
+from tailstats._models.covariates.misfit import uncensored
 from tailstats._models.covariates.sharing import design_effect, slope_inflations
 from tailstats._models.covariates.standardise import spread_over_cells
 from tailstats._models.covariates.zeros import above_zeros, with_share
 from tailstats._models.fitted import Fitted, log_constant
 from tailstats._models.maxima.likelihood import Likelihood
 from tailstats._models.maxima.lmoments import l_moment_rows
+from tailstats._models.maxima.misfit import as_values, misses_its_rows
 from tailstats._models.maxima.posterior import MaximaPosterior, MaximaPrior
 from tailstats._models.maxima.profile import MaximumLikelihood
 from tailstats._sample.findings import Finding, Noticed, on_sharing
@@ -150,15 +153,12 @@ def fit_blocks(prior: MaximaPrior, sample: Sample) -> Fitted:
     exact = np.ones(data.values.size, bool) if data.below is None else ~data.below
     ranked = data.taken(exact).ranked()
     floor = _floor(ranked.largest(np.arange(0, ranked.size, -(-ranked.size // 1e5)) + 1))
+    law, posterior = _posterior_law(data, terms, floor, sample.support, prior)
+    notes, findings = posterior.notes(), list(sample.findings)
     if below := ranked.size - ranked.count_at_least(floor):
         text = f"{below:,.0f} block(s) stand apart at the mild end, and count only as mild."
-        sample = replace(
-            sample, findings=(*sample.findings, Finding(Noticed.MILD_BLOCKS, text, below))
-        )
-    law, posterior = _posterior_law(data, terms, floor, sample.support, prior)
-    notes = posterior.notes()
-    if prior.kin:
-        sample = replace(sample, findings=(*sample.findings, on_sharing(posterior.alike)))
+        findings.append(Finding(Noticed.MILD_BLOCKS, text, below))
+    findings += [on_sharing(posterior.alike)] if prior.kin else []
     values, effect = every.values.copy(), 1.0
     if law.slopes and sample.record:
         times = sample.record.occasions()[used]
@@ -171,8 +171,12 @@ def fit_blocks(prior: MaximaPrior, sample: Sample) -> Fitted:
             notes.append(
                 f"Rows that share a time are alike, so {effect:.1f} of them are worth one."
             )
+    if misses_its_rows(law, replace(data, values=values[used]), effect):
+        with suppress(TailError):
+            return as_values(sample, bool(prior.kin))
     law = law if used.all() else _with_zeros(law, used, all_terms)
+    sample = replace(sample, findings=tuple(findings))
     fitted = _fitted(sample, law, _shape(law.bend[:, 0], law.unit[:, 0]), values, notes)
-    residuals = np.where(every.values < floor, values.min(), values)
+    residuals = uncensored(np.where(every.values < floor, values.min(), values), every.censored)
     used &= True if every.below is None else ~every.below
     return fitted._replace(residuals=[np.where(used, residuals, np.nan)], dependence=effect)

@@ -104,12 +104,23 @@ def _blocks(rng: np.random.Generator, n: int, tail: Any = "right", dry: float = 
     return Case(tailstats.fit_maxima(x, tail=tail), x, (0, np.inf))
 
 
+def _two_modes(rng: np.random.Generator, n: int, share: float) -> Floats:
+    far = rng.normal(10 ** rng.uniform(2.3, 3), 30, n)
+    return np.where(rng.random(n) < share, far, rng.gumbel(50, 10, n))
+
+
+def _mixed_blocks(rng: np.random.Generator, n: int) -> Case:
+    return Case(tailstats.fit_maxima(x := _two_modes(rng, 40 + n // 20, 0.15)), x)
+
+
 KINDS: dict[str, Callable[[np.random.Generator, int], Case]] = {
     "continuous": lambda rng, n: _plain(_positive(rng, n)),
     "signed": lambda rng, n: _plain(rng.standard_t(rng.uniform(1.5, 20), n) + rng.normal(0, 5)),
     "lower tail": lambda rng, n: _plain(_positive(rng, n), tail="lower")._replace(
         bounds=(0, np.inf)
     ),
+    "far from zero": lambda rng, n: _plain(10.0 ** rng.integers(3, 8) + rng.gamma(2, 0.1, n)),
+    "two modes": lambda rng, n: _plain(_two_modes(rng, n, rng.uniform(3, 20) / n)),
     "counts": lambda rng, n: _plain(_counts(rng, n)),
     "significant digits": _digits,
     "mixed rounding": _mixed_rounding,
@@ -126,5 +137,6 @@ KINDS: dict[str, Callable[[np.random.Generator, int], Case]] = {
     "along a number": _along_a_number,
     "maxima": _blocks,
     "maxima, some zero": lambda rng, n: _blocks(rng, n, dry=0.4),
+    "maxima of two kinds": _mixed_blocks,
     "minima": lambda rng, n: _blocks(rng, n, "lower"),
 }
