@@ -76,7 +76,8 @@ def _from_numbers(name: str, numbers: Floats, are_years: bool) -> Floats:
             return numbers / ticks
     raise AmbiguousDataError(
         f"{name} holds numbers from {low:g} to {high:g}, whose unit is unknown; give dates, "
-        f"calendar years, Unix times or durations. For packed dates, {_REMEDY}"
+        "calendar years, Unix times or durations. Format a spreadsheet's day numbers as dates; "
+        f"for packed dates, {_REMEDY}"
     )
 
 

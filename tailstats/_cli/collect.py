@@ -114,7 +114,9 @@ class Collector:
         for name, unit in table.units.items():
             if self.units.setdefault(name, unit) != unit:
                 earlier = self.units[name] or "no unit"
-                raise ArgumentError(f"column {name!r} is in {unit or 'no unit'}, after {earlier}")
+                raise ArgumentError(
+                    f"column {name!r} is in {unit or 'no unit'}, after {earlier}; convert it"
+                )
         self.notes += [note for note in table.notes if note not in self.notes]
 
     def read(self, paths: Sequence[str]) -> None:

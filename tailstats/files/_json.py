@@ -17,10 +17,14 @@ from tailstats.files._source import HEAD_ROWS, Batches, Reading, Source, check_w
 _LONGEST_DOCUMENT = 100_000_000
 
 
+def _is_numbered(value: Any) -> bool:
+    return isinstance(value, dict) and bool(value) and all(map(str.isdecimal, value))
+
+
 def _rows(value: Any, name: str, lists: bool) -> Iterator[dict[str, Any]]:
     """Fields have dotted names. `lists` run down the rows, with the labels beside them repeated."""
-    if lists and name and isinstance(value, dict) and value and all(map(str.isdecimal, value)):
-        yield from _rows(list(value.values()), name, lists)  # a column as pandas writes it
+    if lists and _is_numbered(value) and (name or not _is_numbered(next(iter(value.values())))):
+        yield from _rows(list(value.values()), name, lists)  # rows as pandas writes them
     elif isinstance(value, dict):
         fields = {f"{name}.{key}" if name else key: inner for key, inner in value.items()}
         plain = {key: one for key, one in fields.items() if not isinstance(one, dict | list)}
@@ -29,9 +33,11 @@ def _rows(value: Any, name: str, lists: bool) -> Iterator[dict[str, Any]]:
         for parts in zip_longest([plain], *columns, fillvalue=labels):
             yield {key: one for part in parts for key, one in part.items()}
     elif isinstance(value, list) and lists:
-        for item in value:  # a list in a list is one row
-            cells = {str(i): one for i, one in enumerate(item)} if isinstance(item, list) else item
-            yield from _rows(cells, name, lists)
+        for item in value:
+            if isinstance(item, list) and not any(isinstance(one, dict | list) for one in item):
+                yield {f"{name}.{i}".lstrip("."): one for i, one in enumerate(item)}  # one row
+            else:
+                yield from _rows(item, name, lists)
     else:
         yield {name or "value": value}
 

@@ -12,6 +12,7 @@ from tailstats.files._source import Layout, Reading, check_width
 _CELLS_EXAMINED = 30_000
 _SPOILT_NUMBER = re.compile(r"^#[A-Z/0]+[!?]|^\W{0,2}\d|\s[-+]?\d[\d.,]*(\s|$)")  # about 12
 _MARKED_NUMBER = re.compile(r"[\W\d]*\d[\W\d]*|#[A-Z/0]+[!?]")  # <0.1
+_COMMENT = re.compile(r"#(?!\w)|-*\+-[-+]*$|\(?\d+ rows(\)| in set| affected)")
 _FORMAT_CODE = re.compile(r"\d*[a-zA-Z]")  # 15s, as some agencies put under the header
 
 Rows = list[list[str]]
@@ -22,8 +23,8 @@ def _is_blank(row: list[str]) -> bool:
 
 
 def is_comment(line: str) -> bool:
-    """A hashtag, an issue's number and #N/A are not."""
-    return re.match(r"#(?!\w)", line) is not None
+    """A hashtag, an issue's number and #N/A are not. A database's rules and row count are."""
+    return _COMMENT.match(line.strip()) is not None
 
 
 def _spread(rows: Rows) -> Rows:
@@ -138,19 +139,24 @@ def _counts_rows(cells: list[str]) -> bool:
     return len(steps) == 1 and steps != {0}
 
 
-def _with_header_padded(rows: Rows, width: int, numeric: dict[int, str]) -> Rows:
+def _with_header_padded(rows: Rows, width: int, numeric: dict[int, str], quoted: bool) -> Rows:
     """R leaves the row names out of its header, and some tools end data rows with a delimiter."""
     start = _first_data_row(rows, width, numeric)
     if not (0 < start < len(rows) and 1 < len(header := rows[start - 1]) == width - 1):
         return rows
     trailing = not any(row[-1].strip() for row in rows[start:] if len(row) == width)
-    if not (trailing or 0 not in numeric or _counts_rows([r[0] for r in rows[start:] if r])):
-        return rows
+    if not (trailing or quoted or _counts_rows([r[0] for r in rows[start:] if r])):
+        if is_comment(header[0]):
+            return rows
+        raise DataError(
+            f"line {start} has {width - 1} names, but the rows have {width} cells; name each "
+            "column, or quote any cell that holds the delimiter, as a decimal comma does"
+        )
     return [*rows[: start - 1], [*header, ""] if trailing else ["", *header], *rows[start:]]
 
 
-def find_layout(rows: Rows, reading: Reading) -> Layout:
-    """`rows` are the file's first rows, blank ones included."""
+def find_layout(rows: Rows, reading: Reading, quoted: bool = False) -> Layout:
+    """`rows` are the file's first rows, blank ones included. R's row names are `quoted`."""
     header_row = reading.header_row
     words = {word for word in reading.missing if not is_number(word)}
     width, _ = usual_width(rows[header_row or 0 :])
@@ -160,7 +166,7 @@ def find_layout(rows: Rows, reading: Reading) -> Layout:
     rows = [["NA" if c.strip() in words else c for c in row] for row in rows] if words else rows
     numeric = _numeric_columns(rows[header_row or 0 :], width)
     if header_row is None:
-        rows = _with_header_padded(rows, width, numeric)
+        rows = _with_header_padded(rows, width, numeric, quoted)
         header, skip = _find_header(rows, width, numeric)
     else:
         header, skip = (header_row - 1 if header_row else None), header_row

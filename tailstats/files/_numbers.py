@@ -12,13 +12,14 @@ import pyarrow.compute as pc
 from tailstats._base.errors import AmbiguousDataError
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>")
-_CURRENCIES = "$€£¥"
+_CURRENCIES = "$€£¥₹￥₩₽₺₪"
+_CODES = r"[A-Z]{1,2}\$|USD|EUR|GBP|CHF|JPY|CNY|INR|AUD|CAD|DKK|NOK|SEK|kr"
 _SPACERS = " '’\u00a0\u202f"
 # A cell is a sign or a bracket, digits, and at most one unit. Python and Arrow both read this.
 _PARTS = (
-    rf"^(?P<open>\()?(?P<sign>[-+−]?)(?P<before>[{_CURRENCIES}]?) ?(?P<digits>[-+−]?[\d.,]"
-    rf"(?:[\d.,{_SPACERS}]*[\d.,])?(?:[eE][-+]?\d+)?)[{_SPACERS}]?"
-    rf"(?P<after>[{_CURRENCIES}%]|[a-zA-Zµμ°][a-zA-Z/²³]{{0,5}})?(?P<close>\))?$"
+    rf"^(?P<open>\()?(?P<sign>[-+−]?)(?P<before>{_CODES}|[{_CURRENCIES}]?)[{_SPACERS}]?"
+    rf"(?P<digits>[-+−]?[\d.,](?:[\d.,{_SPACERS}]*[\d.,])?(?:[eE][-+]?\d+)?)[{_SPACERS}]?"
+    rf"(?P<after>[{_CURRENCIES}%]|[a-zA-Zµμ°][a-zA-Z/²³łč]{{0,5}})?(?P<close>\))?$"
 )
 _SECONDS = {"ns": 1e-9, "ms": 1e-3, "s": 1, "min": 60, "h": 3600}
 _SECONDS |= dict.fromkeys(("us", "µs", "μs"), 1e-6)

@@ -30,6 +30,7 @@ from tailstats.files._totals import TotalsGuard
 from tailstats.files._typed import npy_source, parquet_source
 from tailstats.files._workbook import workbook_source
 
+_TITLE_ROWS = 30
 _TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _STREAMED = dict.fromkeys((".json", ".jsonl", ".ndjson"), json_source)
 _SOUGHT = {
@@ -231,8 +232,13 @@ class Table:
                 try:
                     values = self._numbers(name, columns[name], reader, name in flags)
                 except BadCell as bad:
-                    place = source.place(rows[bad.args[0]], name)
-                    raise DataError(f"in column {name!r}, {place}, {bad.args[1]}") from bad
+                    at, problem = bad.args
+                    if (cell := str(_as_text(columns[name])[at]).strip()) in self.names:
+                        problem = f"{cell!r} starts a table in another order; pass its file apart"
+                    elif source.freehand and rows[at] < _TITLE_ROWS and cell.isidentifier():
+                        problem += "; if that row is the header, pass --header-row"
+                    place = source.place(rows[at], name)
+                    raise DataError(f"in column {name!r}, {place}, {problem}") from bad
                 if self._codes.size and name in numbers:
                     single = columns[name].type == pa.float32()
                     values = np.where(coded(values, self._codes, single), np.nan, values)
@@ -253,7 +259,7 @@ class Table:
                 self._refuse_totals(name, guard)
 
     def _refuse_totals(self, name: str, guard: TotalsGuard) -> None:
-        remedy = "remove a row of totals, or if it is data, pass --keep-totals"
+        remedy = "remove a row of totals or notes, or if it is data, pass --keep-totals"
         if total := guard.total():
             where = f"in column {name!r}, {self._source.place(total[0], name)}, {total[1]:.12g}"
             raise DataError(f"{where} is the sum of other values; {remedy}")

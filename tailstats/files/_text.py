@@ -42,8 +42,11 @@ def _head(path: Path, encoding: str) -> list[str]:
                 break
     if "\0" in "".join(lines[:3]):
         raise DataError(
-            "it is not text; give it its true suffix, or pass --encoding, such as utf-16-le"
+            "it is not text. Other formats go by the file's suffix, such as .gz, .parquet or "
+            ".xlsx, so give it one of those or convert it; UTF-16 may need --encoding utf-16-le"
         )
+    if re.match(r'\s*(\[\s*)?\{\s*"\w[^"]*":', "".join(lines[:3])):
+        raise DataError("it looks like JSON, which is read from a file whose name ends in .json")
     if any(re.match(r"# TYPE \S+ (histogram|summary|counter|gauge)", line) for line in lines):
         raise DataError(
             "it is a Prometheus scrape, whose numbers are counters. Save one histogram's buckets "
@@ -112,7 +115,9 @@ class _Text:
         table = lines[max((reading.header_row or 0) - 1, 0) :]
         self.delimiter = reading.delimiter or _find_delimiter(table, reading)
         rows, starts = _split(lines, self.delimiter)
-        self.layout: Layout = find_layout(rows, reading)
+        self.layout: Layout = find_layout(
+            rows, reading, all(line[:1] == '"' for line in lines[-9:])
+        )
         self._skip, self._comments = starts[self.layout.skip], 0
         # Single spaces are an ordinary delimiter, which Arrow reads far faster.
         padded = any(

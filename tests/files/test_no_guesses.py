@@ -92,9 +92,65 @@ def test_labels_are_text(fit, tmp_path):
 def test_what_is_not_a_table_of_values_is_named(fit):
     scrape = "# TYPE t histogram\n" + "".join(f't_bucket{{le="{k}"}} {k * k}\n' for k in range(60))
     assert "Prometheus" in fit("a.txt", scrape)
-    assert "'USD" in fit(
-        "a.csv", ROWS.replace(",", ";USD ").replace("USD loss", "v"), "--column", "v"
+    assert "'lot 49.79'" in fit(
+        "a.csv", "id;v\n" + "".join(f"c;lot {x}\n" for x in X), "--column", "v"
     )
+    assert "looks like JSON" in fit("a.log", "".join(f'{{"t": 1, "v": {x}}}\n' for x in X))
+
+
+@pytest.mark.parametrize("currency", ["USD ", "R$ ", "₹"])
+def test_a_currency_before_the_number(fit, currency):
+    written = "id,loss\n" + "".join(f"c{number},{currency}{x}\n" for number, x in enumerate(X))
+    assert fit("a.csv", written)["xi"] == fit("a.csv", ROWS)["xi"]
+
+
+def test_a_short_header_is_padded_only_for_row_names(fit):
+    split = "".join(f"c{number},{x:.2f}\n".replace(".", ",") for number, x in enumerate(X))
+    assert "2 names, but the rows have 3 cells" in fit("a.csv", "id,loss\n" + split)
+    named = "".join(f'"c{number}","a",{x}\n' for number, x in enumerate(X))
+    assert fit("a.csv", '"kind","loss"\n' + named)["xi"] == fit("a.csv", ROWS)["xi"]
+
+
+def test_notes_on_a_station_are_not_values(fit):
+    rows = "".join(f"{hour},{x}\n" for hour, x in zip(HOURS, X, strict=False))
+    notes = "Station,Rome\nElevation,21000\n"
+    assert "'Elevation'" in fit("a.csv", notes + rows)
+    assert "--header-row" in fit("a.csv", notes + "date,rain\n" + rows)
+
+
+def test_a_second_header_in_another_order(fit):
+    first, second = (
+        "".join(f"{a},{b}\n" for a, b in pairs) for pairs in (np.c_[X, -X], np.c_[-X, X])
+    )
+    assert "another order" in fit("a.csv", f"a,b\n{first}b,a\n{second}", "--column", "a")
+
+
+@pytest.mark.parametrize(
+    ("head", "row", "foot"),
+    [
+        (" id | loss\n----+-----\n", " c | {}\n", "(200 rows)\n"),
+        ("+--+--+\n| id | loss |\n+--+--+\n", "| c | {} |\n", "+--+--+\n200 rows in set (0 sec)\n"),
+    ],
+    ids=["psql", "mysql"],
+)
+def test_a_databases_table(fit, head, row, foot):
+    table = head + "".join(map(row.format, X)) + foot
+    assert fit("a.txt", table, "--column", "loss")["xi"] == fit("a.csv", ROWS)["xi"]
+
+
+@pytest.mark.parametrize(
+    ("document", "column"),
+    [
+        ({"prices": [[1546300800 + i, x] for i, x in enumerate(X)]}, "prices.1"),
+        ([{"pages": "1"}, [{"value": x} for x in X]], "value"),
+        ({i: {"loss": x, "kind": "a"} for i, x in enumerate(X)}, "loss"),
+        ({0: dict(enumerate(X))}, "0"),
+    ],
+    ids=["pairs", "after a summary", "by index", "by column"],
+)
+def test_layouts_of_json(fit, document, column):
+    found = fit("a.json", json.dumps(document), "--column", column)
+    assert (found["n"], found["xi"]) == (200, fit("a.csv", ROWS)["xi"])
 
 
 def test_buckets_in_the_order_of_their_text(fit):
