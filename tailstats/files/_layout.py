@@ -139,13 +139,13 @@ def _counts_rows(cells: list[str]) -> bool:
     return len(steps) == 1 and steps != {0}
 
 
-def _with_header_padded(rows: Rows, width: int, numeric: dict[int, str], quoted: bool) -> Rows:
+def _with_header_padded(rows: Rows, width: int, numeric: dict[int, str], row_names: bool) -> Rows:
     """R leaves the row names out of its header, and some tools end data rows with a delimiter."""
     start = _first_data_row(rows, width, numeric)
     if not (0 < start < len(rows) and 1 < len(header := rows[start - 1]) == width - 1):
         return rows
     trailing = not any(row[-1].strip() for row in rows[start:] if len(row) == width)
-    if not (trailing or quoted or _counts_rows([r[0] for r in rows[start:] if r])):
+    if not (trailing or row_names or _counts_rows([r[0] for r in rows[start:] if r])):
         if is_comment(header[0]):
             return rows
         raise DataError(
@@ -155,8 +155,8 @@ def _with_header_padded(rows: Rows, width: int, numeric: dict[int, str], quoted:
     return [*rows[: start - 1], [*header, ""] if trailing else ["", *header], *rows[start:]]
 
 
-def find_layout(rows: Rows, reading: Reading, quoted: bool = False) -> Layout:
-    """`rows` are the file's first rows, blank ones included. R's row names are `quoted`."""
+def find_layout(rows: Rows, reading: Reading, row_names: bool = False) -> Layout:
+    """`rows` are the file's first rows, blank ones included."""
     header_row = reading.header_row
     words = {word for word in reading.missing if not is_number(word)}
     width, _ = usual_width(rows[header_row or 0 :])
@@ -166,7 +166,7 @@ def find_layout(rows: Rows, reading: Reading, quoted: bool = False) -> Layout:
     rows = [["NA" if c.strip() in words else c for c in row] for row in rows] if words else rows
     numeric = _numeric_columns(rows[header_row or 0 :], width)
     if header_row is None:
-        rows = _with_header_padded(rows, width, numeric, quoted)
+        rows = _with_header_padded(rows, width, numeric, row_names)
         header, skip = _find_header(rows, width, numeric)
     else:
         header, skip = (header_row - 1 if header_row else None), header_row

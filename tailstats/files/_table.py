@@ -158,7 +158,8 @@ class Table:
         for name in set(wanted) - set(self.names):
             if twins := [other for other in self.names if other.startswith(f"{name} (")]:
                 raise DataError(f"there is no column {name!r} alone; name one of {listed(twins)}")
-            raise DataError(f"there is no column {name!r}, only {listed(self.names)}")
+            absent = f"there is no column {name!r}, only {listed(self.names)}"
+            raise DataError(". ".join([absent, *self.notes]))
 
     def _numbers(self, name: str, column: pa.Array, reader: NumberReader, flag: bool) -> Floats:
         if _is_text(column):

@@ -107,6 +107,12 @@ def _find_delimiter(lines: list[str], reading: Reading) -> str:
     return _ONE_COLUMN
 
 
+def _has_row_names(lines: list[str]) -> bool:
+    """R quotes them, and a printed table leaves a blank above them."""
+    last = [line for line in lines[-9:] if line.strip()]
+    return all(line[0] == '"' or lines[0].startswith(" " * len(line.split()[0])) for line in last)
+
+
 class _Text:
     def __init__(self, path: Path, reading: Reading) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
@@ -115,9 +121,7 @@ class _Text:
         table = lines[max((reading.header_row or 0) - 1, 0) :]
         self.delimiter = reading.delimiter or _find_delimiter(table, reading)
         rows, starts = _split(lines, self.delimiter)
-        self.layout: Layout = find_layout(
-            rows, reading, all(line[:1] == '"' for line in lines[-9:])
-        )
+        self.layout: Layout = find_layout(rows, reading, _has_row_names(lines))
         self._skip, self._comments = starts[self.layout.skip], 0
         # Single spaces are an ordinary delimiter, which Arrow reads far faster.
         padded = any(

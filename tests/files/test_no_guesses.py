@@ -107,6 +107,8 @@ def test_a_currency_before_the_number(fit, currency):
 def test_a_short_header_is_padded_only_for_row_names(fit):
     split = "".join(f"c{number},{x:.2f}\n".replace(".", ",") for number, x in enumerate(X))
     assert "2 names, but the rows have 3 cells" in fit("a.csv", "id,loss\n" + split)
+    printed = pd.DataFrame({"kind": "a", "loss": X}, [f"c{i}" for i in range(200)]).to_string()
+    assert fit("a.txt", printed)["xi"] == fit("a.csv", ROWS)["xi"]
     named = "".join(f'"c{number}","a",{x}\n' for number, x in enumerate(X))
     assert fit("a.csv", '"kind","loss"\n' + named)["xi"] == fit("a.csv", ROWS)["xi"]
 
