@@ -11,6 +11,7 @@ from tailstats._sample.sample import Sample
 # A level that is a share f through its bucket in hazard is f^p through it in x. The spread of
 # log p admits both a flat density and a power law, in buckets that span a factor of ten.
 _WARP_SD = 0.45
+_WARP_IF_FULL = 1.7
 _OPEN_SD = 1.0  # in the log of the width of a bucket with no lower edge
 _TOLERANCE = 0.3  # standard errors by which the line between two points may miss the sample
 _MOST_POINTS = 3000
@@ -81,13 +82,18 @@ class Body(NamedTuple):
             return x
         return x + np.minimum(x - self.levels[1], 0) * np.expm1(-self.open_sd * score)
 
+    def _powers(self, point: Elementwise, score: Elementwise) -> Elementwise:
+        """A bucket that holds much of the sample may have the mode anywhere inside it."""
+        shares = -np.diff(np.exp(-self.t), append=0)
+        return np.exp(self.warp_sd * (1 + _WARP_IF_FULL * shares[point] ** 2) * score)
+
     def level(self, t: Elementwise, score: Elementwise = 0.0) -> Elementwise:
         moved = self.shifted(t, score)
         if not self.warp_sd:
             return np.interp(moved, self.t, self.levels)
         point, share = np.divmod(np.interp(moved, self.t, np.arange(self.t.size)), 1)
         point, widths = point.astype(np.intp), np.diff(self.levels, append=self.levels[-1])
-        inside = widths[point] * share ** np.exp(-self.warp_sd * score)
+        inside = widths[point] * share ** self._powers(point, -score)
         return self._opened(self.levels[point] + inside, score)
 
     def hazard(self, x: Floats, score: Elementwise = 0.0) -> Elementwise:
@@ -96,7 +102,7 @@ class Body(NamedTuple):
         low, widths = self.levels[point], np.diff(self.levels, append=np.inf)[point]
         share = np.clip(x - low, 0, widths) / widths
         rises = np.diff(self.t, append=self.t[-1])[point]
-        t = self.t[point] + rises * share ** np.exp(self.warp_sd * score)
+        t = self.t[point] + rises * share ** (self._powers(point, score) if self.warp_sd else 1)
         return np.where(point < 0, 0, self.shifted(t, -score))
 
     def other_tail(self) -> tuple[float, Floats]:

@@ -9,14 +9,14 @@ from tailstats._base.types import Elementwise, Floats
 from tailstats._law.law import Law, from_gumbel
 
 TOO_RARE = 16  # in hazard beyond what was asked about: ten million times as rare
-_GUMBEL = np.arange(-4, 40, 0.25)
-_GUMBEL_WEIGHTS = 0.25 * np.exp(-_GUMBEL - np.exp(-_GUMBEL))
 
 # A table of levels that is even in the log odds resolves both ends of a law, and its atoms.
 ODDS_STEP = 0.02
 LOG_ODDS = np.arange(-14, 40, ODDS_STEP)
 TABLE_T = np.logaddexp(0, LOG_ODDS)
 TABLE_WEIGHTS = special.softmax(-np.logaddexp(0, LOG_ODDS) - np.logaddexp(0, -LOG_ODDS))
+_GUMBEL = np.arange(-4, 40, ODDS_STEP)
+_GUMBEL_WEIGHTS = special.softmax(-_GUMBEL - np.exp(-_GUMBEL))
 
 
 def _total(values: Floats, weights: Floats, rarity: Floats) -> Floats:
@@ -56,7 +56,7 @@ def mean(law: Law) -> Floats:
 
 
 def shortfall(law: Law, t: float) -> Floats:
-    return _total(law.level(t + from_gumbel(_GUMBEL)), _GUMBEL_WEIGHTS, _GUMBEL)
+    return of_table(law.level(t + TABLE_T), 0)
 
 
 def layers(law: Law, attachments: Floats, limits: Floats) -> Floats:

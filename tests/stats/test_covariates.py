@@ -277,6 +277,15 @@ def test_a_cap_is_no_misfit():
         assert holds(fit.quantile(0.9), np.exp(3 + 2 * at + 1.2816), 1.3)
 
 
+def test_a_cap_that_bites_in_one_category():
+    rng = np.random.default_rng(0)
+    kind = rng.choice(3, 1500)
+    x = np.minimum(rng.lognormal(np.array([7, 8, 9.5])[kind], 1), 25_000).round()
+    fit = tailstats.fit(x, covariates={"kind": np.array(list("abc"))[kind]})
+    assert holds(fit.at(kind="a").quantile(0.99), np.exp(7 + 2.326), 1.5)
+    assert holds(fit.at(kind="c").quantile(0.6), np.exp(9.5 + 0.253), 1.2)
+
+
 HOUR = np.arange(N) % 24
 
 

@@ -150,6 +150,25 @@ def test_values_close_to_a_round_number_are_not_rounded_to_it(centre, spread, pl
     assert (tailstats.fit(x).quantile(0.99).value - centre) / spread == pytest.approx(2.33, abs=0.2)
 
 
+def test_the_shortfall_across_a_gap():
+    for rng in map(np.random.default_rng, range(4)):
+        x = np.where(rng.random(10**5) < 0.03, 3, 0) + rng.lognormal(-3, 0.4, 10**5)
+        found = tailstats.fit(x).expected_shortfall(0.9).value
+        assert found == pytest.approx(np.sort(x)[-(10**4) :].mean(), rel=0.012)
+
+
+def test_a_pile_at_a_bound_keeps_its_share():
+    for rng in map(np.random.default_rng, range(6)):
+        x = np.minimum(rng.lognormal(-2, 1.2, 200), 1).round(2)
+        found = tailstats.fit(x, bounds=(0, 1)).survival(0.995).value
+        assert found == pytest.approx(np.mean(x == 1), rel=0.1)
+
+
+def test_a_bucket_that_holds_the_mode_may_hold_it_anywhere():
+    fit = tailstats.fit_histogram([0, 0.1, 1, 2.5, 5, 10], [140, 10, 50, 4800, 0], tail="lower")
+    assert fit.quantile(0.5).low < 2.9 < 4.6 < fit.quantile(0.5).high
+
+
 def test_no_second_mode_is_invented():
     laws = stats.pareto(0.7), stats.lognorm(1), stats.norm()
     assert not any(

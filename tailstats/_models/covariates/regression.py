@@ -20,7 +20,8 @@ Across the data, that is a factor of 2."""
 GENERAL_ODDS = 2.0
 """The prior odds that location and scale move apart, against each simpler form. Even odds would
 hide the uncertainty about an effect that is just too small to show."""
-_BEYOND_THE_SCALE = 0.3  # of the excesses; near the most precise choice for light and heavy tails
+# Of the excesses. The first is near the most precise choice, and a cap calls for more.
+_BEYOND_THE_SCALE = 0.3, 0.65
 _CLEARLY = 6  # twice the log of a likelihood ratio
 _EXCESSES_A_CENSORED = 15  # which keeps both lines clear of a cap
 _EXCESSES_A_TERM = (5, 20)  # the fewest, and the number sought
@@ -60,7 +61,12 @@ def _allowing_for_simple_forms(found: Floats, covariance: Floats, proportional: 
 
 
 def _scales(
-    values: Floats, threshold: Line, terms: Floats, of_scale: Floats, growth: Elementwise
+    values: Floats,
+    threshold: Line,
+    terms: Floats,
+    of_scale: Floats,
+    growth: Elementwise,
+    beyond: float,
 ) -> tuple[Floats, Floats]:
     """The line in `of_scale` for the log of the scale over `growth`, and each row's scale."""
     excess = values - threshold.at(rows := terms[:, 1:])
@@ -72,19 +78,19 @@ def _scales(
             "in some category no value rises above the rest, as where each has a cap of its own; "
             "fit each category on its own"
         )
-    line = quantile_line(np.log((excess / growth)[above]), of_scale[above], _BEYOND_THE_SCALE)
+    line = quantile_line(np.log((excess / growth)[above]), of_scale[above], beyond)
     return line, growth * np.exp(of_scale @ line)
 
 
 def _sandwich(
-    terms: tuple[Floats, Floats], pulls: list[Floats], residuals: Floats, share: float
+    terms: tuple[Floats, Floats], pulls: list[Floats], residuals: Floats, shares: Floats
 ) -> Floats:
     """Equation (21): for independent values, the covariance of all but the scale's constant.
 
     The pairs are for the threshold and for the level one scale above it: the terms of each one's
     equations, and how far the threshold's line moves it, in scales.
     """
-    (lower, upper), shares = terms, np.array([share, share * _BEYOND_THE_SCALE])
+    (lower, upper), share = terms, shares[0]
     size, both = lower.shape[1], np.hstack(terms)
     pulled = [one.T @ pull for one, pull in zip(terms, pulls, strict=True)]
     bread = np.block([[pulled[0], np.zeros((size, size))], [pulled[1], upper.T @ upper]])
@@ -116,10 +122,11 @@ class QuantileRegression:
         hidden = 0 if censored is None else _EXCESSES_A_CENSORED * censored.sum()
         self.excesses = max(min(pool / 2, max(1.5 * pool**0.75, sought)), min(hidden, 0.8 * pool))
         share = self.excesses / values.size
+        beyond = float(np.clip(_BEYOND_THE_SCALE[0] * hidden / self.excesses, *_BEYOND_THE_SCALE))
         self._threshold, self._rival, chance = rival_lines(values, rows, share, in_logs)
         self._takes_rival = special.ndtr(even_normals(9))[:, None] < chance
         threshold = self._threshold.at(rows)
-        scale_line, scale = _scales(values, self._threshold, terms, terms, 1)
+        scale_line, scale = _scales(values, self._threshold, terms, terms, 1, beyond)
 
         # Distances below a positive threshold grow with its level, which keeps values positive,
         # unless they clearly grow with the scale.
@@ -137,7 +144,7 @@ class QuantileRegression:
                 self._threshold, threshold = Line(line, False), terms @ line
             weighted, of_scale = worth[:, None] * terms, tempered(terms)
             growth = threshold / self._threshold.level(0)
-            scale_line, scale = _scales(values, self._threshold, terms, of_scale, growth)
+            scale_line, scale = _scales(values, self._threshold, terms, of_scale, growth, beyond)
         residuals = (values - threshold) / scale
         if censored is not None and np.sum(censored & (residuals < 1.01)) > self.excesses / 10:
             raise MethodError(
@@ -150,7 +157,10 @@ class QuantileRegression:
         pull, of_rival = (line.gradient(rows) / scale for line in (self._threshold, self._rival))
         pulls = pull, pull * (1 + scale / threshold) if self._in_step else pull
         self._covariance = _sandwich(
-            (weighted, of_scale), [p[:, None] * terms for p in pulls], residuals, share
+            (weighted, of_scale),
+            [p[:, None] * terms for p in pulls],
+            residuals,
+            share * np.array([1, beyond]),
         )
         # The change in the rival line that moves the threshold as a change in the own line does.
         self._to_rival = np.linalg.lstsq(of_rival[:, None] * terms, pull[:, None] * terms, 1e-15)[0]

@@ -32,6 +32,9 @@ def fit_default(sample: Sample, prior: Prior) -> Fitted:
         last = sample.hazard.t[-1] < body.shifted(grid.t, headed(scores, 0)[:, None])
         heights = np.where(last, np.where(low, seen, INFINITE_HEIGHT), np.minimum(heights, seen))
     shape = read_shape(sample, body, posterior, draws, calibration)
+    if sample.ends_at_its_top:  # the sample spans the whole law, and a curve would blur its pile
+        grid = grid._replace(t=sample.hazard.t[-1] + np.array([20.0, 21.0]))
+        heights = np.full((len(heights), 2), grid.height(sample.support.high))
     law, base = grid.law(heights, scores, sample), posterior.bins.base
     k = sample.ranked.count_above(base)
     findings = (*sample.findings, on_sharing(sum(close))) if prior.kin else sample.findings

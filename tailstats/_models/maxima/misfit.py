@@ -17,8 +17,6 @@ from tailstats._sample.observations import Observations
 from tailstats._sample.sample import Sample
 from tailstats._sample.support import Support
 
-_LEVEL = 0.002  # a law that was fitted to the counts misses them by chance far less often
-
 
 def misses_its_rows(law: Law, data: Observations, dependence: float) -> bool:
     """Whether, at some level in the upper half, the count beyond it is far from the fitted one."""
@@ -27,8 +25,10 @@ def misses_its_rows(law: Law, data: Observations, dependence: float) -> bool:
     upper = (seen.t > np.log(2)) & (seen.slack == 0)
     counts = 1 / (dependence * seen.variance[upper])
     chances = special.gammainc(counts, counts * np.exp(seen.t - due)[upper])
+    # Fitted to these very counts, a true law fails at this level in about 2% of records.
+    level = 1 / max(seen.events[-1], 25)
     # One or two far values are for the shape to explain.
-    return bool(np.any((np.minimum(chances, 1 - chances) < _LEVEL) & (counts > 2)))
+    return bool(np.any((np.minimum(chances, 1 - chances) < level) & (counts > 2)))
 
 
 def as_values(sample: Sample, shared: bool) -> Fitted:

@@ -50,6 +50,8 @@ def learn_from_maxima(samples: Sequence[Sample], prior: MaximaPrior) -> tuple[Ma
             continue  # it may hold a code for no value
         with suppress(ValueError):
             fitted = fit_blocks(prior, opened(sample)[0])
+            if fitted.shape.probabilities:
+                continue  # it has no extreme value law to teach
             law = fitted.laws
             assert isinstance(law, Law)
             laws.append([law.origin[:, 0], np.log(law.unit[:, 0]), law.bend[:, 0]])
