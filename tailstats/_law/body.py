@@ -96,6 +96,14 @@ class Body(NamedTuple):
         inside = widths[point] * share ** self._powers(point, -score)
         return self._opened(self.levels[point] + inside, score)
 
+    def blurred_at_the_top(self, x: Floats, scores: Floats) -> Floats:
+        """Levels inside the last bucket are no better known than those inside any other."""
+        low, width = self.levels[-2], self.levels[-1] - self.levels[-2]
+        if not (self.warp_sd and width):
+            return x
+        share = np.clip((x - low) / width, 0, 1)
+        return np.asarray(x + width * (share ** self._powers(-2, -scores[:, None]) - share))
+
     def hazard(self, x: Floats, score: Elementwise = 0.0) -> Elementwise:
         x = self._opened(x, -score)
         point = np.searchsorted(self.levels, x + 1e-13 * np.abs(x), side="right") - 1

@@ -169,6 +169,13 @@ def test_a_bucket_that_holds_the_mode_may_hold_it_anywhere():
     assert fit.quantile(0.5).low < 2.9 < 4.6 < fit.quantile(0.5).high
 
 
+@pytest.mark.parametrize(("end", "q"), [(100, 0.95), (93, 0.999)])
+def test_a_full_last_bucket_says_little_of_its_inside(end, q):
+    edges = np.arange(0, 101, 10)
+    counts = 10**5 * np.diff(stats.uniform(0, end).cdf(edges))
+    assert holds(tailstats.fit_histogram(edges, counts).quantile(q), end * q)
+
+
 def test_no_second_mode_is_invented():
     laws = stats.pareto(0.7), stats.lognorm(1), stats.norm()
     assert not any(

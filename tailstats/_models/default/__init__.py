@@ -19,7 +19,8 @@ def fit_default(sample: Sample, prior: Prior) -> Fitted:
     posterior, body, scores = Posterior(sample, prior), Body.of(sample), even_normals(1)
     nodes = nodes_beyond(posterior.anchor_t, sample.hazard.t[-1])
     grid, draws = Grid.around(body, nodes), draw(sample, posterior, nodes)
-    heights = grid.height(grid.levels(draws.tail, scores)).astype(np.float32)
+    levels = body.blurred_at_the_top(grid.levels(draws.tail, scores), even_normals(11))
+    heights = grid.height(levels).astype(np.float32)
     # The sample's own part needs no margin, and nor does a cell that is known to hold the rest.
     start = max(posterior.anchor_t, (sample.hazard.t[-1] - 2) * (sample.hazard.slack[-1] > 0))
     # The margins are for a prior from other data, and not for one from this series' own kin.
