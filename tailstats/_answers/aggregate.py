@@ -58,7 +58,9 @@ class Aggregate:
             layer[1] if layer and layer[1] < np.inf else law.support.step * (not law.support.digits)
         )
         tables = survival_tables(values[:, _FIRST:_LAST].clip(max=1e100), weights, count, unit)
-        self._tables = list(map(self._with_far_tail, *tables))
+        most = law.support.high if layer is None else np.inf
+        most = (np.inf if most > 0 else 0) if count.at_random else most * number[0]
+        self._tables = [(x.clip(max=most), s) for x, s in map(self._with_far_tail, *tables)]
         if limit < np.inf:
             self._endless[:] = False
             self._means = np.array([x[0] + self._area(x, s, x[0]) for x, s in self._tables])

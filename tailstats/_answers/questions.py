@@ -21,7 +21,7 @@ from tailstats._law import means
 from tailstats._law.draws import DRAW_COUNT, summarise
 from tailstats._law.law import Law
 from tailstats._law.predictive import Predictive
-from tailstats._law.sampling import FittedLaw, just_below, random_values
+from tailstats._law.sampling import FittedLaw, random_values
 from tailstats._law.totals import Count
 
 
@@ -263,7 +263,7 @@ class Questions(Estimates):
         levels = as_floats(x)
         if self._side.sign > 0:
             return self._next.log_odds(levels)
-        return -self._next.log_odds(just_below(self._law, -levels))
+        return -self._next.log_odds_below(-levels)
 
     def _next_level(self, name: str, share: ArrayLike, sign: int) -> Elementwise:
         shares = as_floats(share, name)

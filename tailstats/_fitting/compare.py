@@ -62,7 +62,9 @@ def second_opinions(
         raise QuestionError("a saved or pickled fit no longer has its data; pass the data itself")
     sample, model = first._source
     if not isinstance(model, ValuesModel):
-        raise QuestionError("for block maxima, call fit_maxima with method='mle' or 'lmoments'")
+        raise QuestionError(
+            "for block maxima, the other methods are 'mle' and 'lmoments'; fit with each"
+        )
     fits: dict[Hashable, TailFit] = {}
     remarks = []
     for method in model.METHODS:

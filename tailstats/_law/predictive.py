@@ -9,6 +9,7 @@ from tailstats._base.types import Elementwise, Floats
 from tailstats._base.values import LARGEST_VALUE
 from tailstats._law.draws import DRAW_COUNT
 from tailstats._law.law import Law
+from tailstats._law.sampling import just_below
 
 _LOG_ODDS = np.sinh(np.linspace(np.arcsinh(-30), np.arcsinh(690), 700))
 _FAR = np.append(np.geomspace(1e-3, 10, 200), np.geomspace(11, 1e75, 200))
@@ -72,6 +73,10 @@ class Predictive:
         recorded = support.at_most(x)
         found = np.interp(self._height(recorded), *self._table[1:])
         return np.where(x >= high, np.inf, np.where((x < low) | (x == -np.inf), -np.inf, found))
+
+    def log_odds_below(self, x: Floats) -> Floats:
+        """Without any atom at x. One at zero has no size of its own to step back by."""
+        return self.log_odds(just_below(self._law, x) - (x == 0) * 1e-12 * self._unit)
 
     def level(self, log_odds: Floats) -> Floats:
         """The least level that has these log odds or more."""

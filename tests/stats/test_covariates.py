@@ -286,6 +286,34 @@ def test_a_cap_that_bites_in_one_category():
     assert holds(fit.at(kind="c").quantile(0.6), np.exp(9.5 + 0.253), 1.2)
 
 
+@pytest.mark.parametrize("bounds", [(0, 100), None])
+@pytest.mark.parametrize(("fit", "n"), [(tailstats.fit, 1500), (tailstats.fit_maxima, 200)])
+def test_a_pile_at_a_bound_grows_along_a_covariate(fit, n, bounds):
+    rng = np.random.default_rng(0)
+    z = rng.random(n)
+    x = np.minimum(70 + 35 * z + rng.normal(0, 8, n), 100)
+    share = fit(x, covariates={"z": z}, bounds=bounds).at(z=0.9).survival(99.99).value
+    assert share == pytest.approx(stats.norm.sf(100, 70 + 35 * 0.9, 8), abs=0.1)
+
+
+def test_large_exposures_that_are_mostly_censored():
+    ratios = []
+    for rng in map(np.random.default_rng, range(5)):
+        z = rng.lognormal(5, 1.2, 1500)
+        x = z * rng.pareto(2.5, 1500)
+        fit = tailstats.fit(np.minimum(x, 500), censored=x > 500, covariates={"z": z}).at(z=1000)
+        ratios.append(fit.survival(499).value / 1.499**-2.5)
+    assert np.mean(ratios) == pytest.approx(1, abs=0.08)
+
+
+def test_low_flows_that_run_dry_in_one_category():
+    rng = np.random.default_rng(0)
+    site = rng.choice(["a", "b"], 1000)
+    x = np.maximum(rng.gamma(3, 3, 1000) - np.where(site == "a", 6, -5), 0)
+    fit = tailstats.fit(x, covariates={"site": site}, tail="lower").at(site="a")
+    assert holds(fit.survival(0.001), stats.gamma(3, scale=3).cdf(6), 1.4)
+
+
 HOUR = np.arange(N) % 24
 
 

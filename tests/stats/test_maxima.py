@@ -98,6 +98,11 @@ def test_maxima_of_two_kinds_of_event(covariates, tmp_path):
     assert fit.survival(300).value == pytest.approx(9 / 80, rel=0.3)
 
 
+def test_a_level_in_the_record_is_not_one_in_a_million():
+    for rng in map(np.random.default_rng, range(6)):
+        assert fit_maxima(np.append(rng.gumbel(50, 8, 99), 5000)).survival(4995).high > 0.01
+
+
 def test_an_extreme_value_law_is_kept_where_it_holds():
     assert not any(fit_maxima(LAW.rvs(60, seed)).shapes for seed in range(40))
 

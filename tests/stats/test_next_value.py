@@ -143,3 +143,11 @@ def test_separate_fits_are_independent_and_views_of_one_are_paired():
         _, low, high = both.quantile_ratio(2010, 2000, 0.99)
         effect, level = fit.effects["y"].location, fit.at(y=2000).quantile(0.99).value
         assert (high - low) * level == pytest.approx(10 * (effect.high - effect.low), rel=0.5)
+
+
+def test_a_lower_tail_keeps_its_zeros_and_its_totals_above_them():
+    flows = np.maximum(np.random.default_rng(0).gamma(2, 5, 1000) - 3, 0)
+    fit = tailstats.fit(flows, tail="lower")
+    assert fit.cdf(0) == pytest.approx(np.mean(flows == 0), rel=0.05)
+    assert fit.aggregate(2).quantile(0.005).low == 0
+    assert tailstats.fit(100 - flows, bounds=(0, 100)).aggregate(2).quantile(0.999).high == 200

@@ -9,10 +9,10 @@ import scipy
 from scipy import linalg, special
 
 from tailstats._base.errors import MethodError, TooFewValuesError
-from tailstats._base.types import Elementwise, Floats, Mask
+from tailstats._base.types import Floats, Mask
 from tailstats._law.draws import DRAW_COUNT, even_normals, headed, pick_evenly
-from tailstats._law.effects import Slopes, tempered
-from tailstats._models.covariates.lines import Line, quantile_line, rival_lines
+from tailstats._law.effects import Slopes
+from tailstats._models.covariates.quantiles import with_censored_filled
 
 SCALE_EFFECT_SD = 0.2
 """The typical change in the log scale, for one standard deviation of a covariate, if there is any.
@@ -22,8 +22,8 @@ GENERAL_ODDS = 2.0
 hide the uncertainty about an effect that is just too small to show."""
 # Of the excesses. The first is near the most precise choice, and a cap calls for more.
 _BEYOND_THE_SCALE = 0.3, 0.65
-_CLEARLY = 6  # twice the log of a likelihood ratio
 _EXCESSES_A_CENSORED = 15  # which keeps both lines clear of a cap
+_WORTH_IF_FILLED = 0.2  # of a row whose line lies beyond the cap
 _EXCESSES_A_TERM = (5, 20)  # the fewest, and the number sought
 
 
@@ -32,10 +32,6 @@ def _density(residuals: Floats, share_above: float) -> float:
     reach = share_above * min((share_above * residuals.size) ** (-1 / 4), 0.6)
     low, high = np.quantile(residuals, [1 - share_above - reach, 1 - share_above + reach])
     return float(2 * reach / (high - low))
-
-
-def _unevenness(distances: Floats, unit: Floats) -> float:
-    return float(np.log((distances / unit)[distances > 0]).var())
 
 
 def _allowing_for_simple_forms(found: Floats, covariance: Floats, proportional: bool) -> Floats:
@@ -60,30 +56,8 @@ def _allowing_for_simple_forms(found: Floats, covariance: Floats, proportional: 
     return np.asarray(np.array(forms)[chosen, np.arange(len(free))])
 
 
-def _scales(
-    values: Floats,
-    threshold: Line,
-    terms: Floats,
-    of_scale: Floats,
-    growth: Elementwise,
-    beyond: float,
-) -> tuple[Floats, Floats]:
-    """The line in `of_scale` for the log of the scale over `growth`, and each row's scale."""
-    excess = values - threshold.at(rows := terms[:, 1:])
-    # The threshold passes through a value for each term, which the solver leaves a hair off it.
-    gaps = np.abs(excess) / threshold.gradient(rows)
-    above = (excess > 0) & (gaps > np.sort(gaps)[terms.shape[1] - 1])
-    if np.linalg.matrix_rank(terms[above]) < terms.shape[1]:
-        raise MethodError(
-            "in some category no value rises above the rest, as where each has a cap of its own; "
-            "fit each category on its own"
-        )
-    line = quantile_line(np.log((excess / growth)[above]), of_scale[above], beyond)
-    return line, growth * np.exp(of_scale @ line)
-
-
 def _sandwich(
-    terms: tuple[Floats, Floats], pulls: list[Floats], residuals: Floats, shares: Floats
+    terms: list[Floats], pulls: list[Floats], residuals: Floats, shares: Floats
 ) -> Floats:
     """Equation (21): for independent values, the covariance of all but the scale's constant.
 
@@ -105,11 +79,7 @@ def _sandwich(
 
 
 class QuantileRegression:
-    """Equation (20): a threshold that is linear or log-linear, and a scale that is log-linear.
-
-    With `in_logs`, the threshold is log-linear, which keeps zeros at zero. Where the spread grows
-    in step with a linear threshold, it is the scale's share of that which is log-linear.
-    """
+    """The slopes of both quantiles, and their errors. `in_logs` keeps zeros at zero."""
 
     def __init__(self, values: Floats, censored: Mask | None, rows: Floats, in_logs: bool) -> None:
         terms, pool = np.column_stack([np.ones(values.size), rows]), values.size
@@ -123,60 +93,45 @@ class QuantileRegression:
         self.excesses = max(min(pool / 2, max(1.5 * pool**0.75, sought)), min(hidden, 0.8 * pool))
         share = self.excesses / values.size
         beyond = float(np.clip(_BEYOND_THE_SCALE[0] * hidden / self.excesses, *_BEYOND_THE_SCALE))
-        self._threshold, self._rival, chance = rival_lines(values, rows, share, in_logs)
-        self._takes_rival = special.ndtr(even_normals(9))[:, None] < chance
-        threshold = self._threshold.at(rows)
-        scale_line, scale = _scales(values, self._threshold, terms, terms, 1, beyond)
-
-        # Distances below a positive threshold grow with its level, which keeps values positive,
-        # unless they clearly grow with the scale.
-        self._keeps_zero = in_logs or bool(
-            values.min() >= 0 < threshold.min()
-            and _unevenness(threshold - values, threshold)
-            <= _unevenness(threshold - values, scale) * (1 + _CLEARLY / pool)
-        )
-        self._in_step = self._keeps_zero and not self._threshold.proportional
-        weighted = of_scale = terms
-        if self._in_step:  # an exponential scale cannot follow a straight threshold on its own
-            worth = self._threshold.level(0) / threshold
-            line = quantile_line(values, terms, share, worth)
-            if np.all(terms @ line > 0):
-                self._threshold, threshold = Line(line, False), terms @ line
-            weighted, of_scale = worth[:, None] * terms, tempered(terms)
-            growth = threshold / self._threshold.level(0)
-            scale_line, scale = _scales(values, self._threshold, terms, of_scale, growth, beyond)
-        residuals = (values - threshold) / scale
-        if censored is not None and np.sum(censored & (residuals < 1.01)) > self.excesses / 10:
+        shares = share * np.array([1, beyond])
+        if censored is not None and censored.mean() > shares[1]:
             raise MethodError(
-                "too many values are censored, or capped, to measure effects on the tail; fit "
-                "each group or period on its own"
+                "over half of the values are censored, or lie at a cap or a bound, which hides the "
+                "effects on the tail; fit each group or period on its own"
             )
-
-        self._unit = float(np.exp(scale_line[0]))
-        self._lines = np.append(self._threshold.line, scale_line[1:])
-        pull, of_rival = (line.gradient(rows) / scale for line in (self._threshold, self._rival))
-        pulls = pull, pull * (1 + scale / threshold) if self._in_step else pull
+        found, filled = with_censored_filled(values, censored, terms, shares, in_logs)
+        self._quantiles = found
+        threshold, scale = found.threshold, found.scale
+        pull, of_rival = (line.gradient(rows) / scale for line in (found.line, found.rival))
+        pulls = pull, pull * (1 + scale / threshold) if found.in_step else pull
+        cap = np.median(values[censored]) if censored is not None and censored.any() else np.inf
+        worths = [
+            np.where(level > cap, _WORTH_IF_FILLED, 1)[:, None] ** 0.5
+            for level in (threshold, threshold + scale)
+        ]
         self._covariance = _sandwich(
-            (weighted, of_scale),
-            [p[:, None] * terms for p in pulls],
-            residuals,
-            share * np.array([1, beyond]),
+            [worth * one for worth, one in zip(worths, found.equations, strict=True)],
+            [worth * p[:, None] * terms for worth, p in zip(worths, pulls, strict=True)],
+            found.residuals(filled),
+            shares,
         )
         # The change in the rival line that moves the threshold as a change in the own line does.
         self._to_rival = np.linalg.lstsq(of_rival[:, None] * terms, pull[:, None] * terms, 1e-15)[0]
 
     def slopes(self, dependence: float) -> Slopes:
         """Draw the effects, with their variance multiplied by `dependence`."""
-        own, rival, found = self._threshold, self._rival, self._lines[1:]
+        own, rival, chance, scale_line, *_ = self._quantiles
+        found, unit = np.append(own.line[1:], scale_line[1:]), float(np.exp(scale_line[0]))
         covariance = dependence * self._covariance[1:, 1:]
         draws = _allowing_for_simple_forms(found, covariance, own.proportional)
-        draws, takes = headed(draws, draws.mean(axis=0)), headed(self._takes_rival, False)
+        takes = headed(special.ndtr(even_normals(9))[:, None] < chance, False)
+        draws = headed(draws, draws.mean(axis=0))
         # The constant errs with the slopes, so that a noisy category does not blur a precise one.
         lift = (draws - found) @ np.linalg.solve(covariance, dependence * self._covariance[1:, 0])
         of_location, of_scale = np.split(draws, 2, axis=1)
         errors = np.column_stack([lift, of_location - own.line[1:]])
         lines = np.where(takes, rival.line + errors @ self._to_rival.T, own.line + errors)
-        in_logs, unit = np.where(takes, rival.proportional, own.proportional), self._unit
+        in_logs = np.where(takes, rival.proportional, own.proportional)
         base, of_location = lines[:, :1], lines[:, 1:] / np.where(in_logs, 1, unit)
         return Slopes(
             pivot=np.full((1, 1), own.level(0)),
@@ -185,6 +140,6 @@ class QuantileRegression:
             of_scale=of_scale.astype(np.float32),
             in_logs=in_logs,
             unit=unit,
-            keeps_zero=self._keeps_zero,
-            in_step=self._in_step,
+            keeps_zero=self._quantiles.keeps_zero,
+            in_step=self._quantiles.in_step,
         )

@@ -38,5 +38,6 @@ def fit_default(sample: Sample, prior: Prior) -> Fitted:
         heights = np.full((len(heights), 2), grid.height(sample.support.high))
     law, base = grid.law(heights, scores, sample), posterior.bins.base
     k = sample.ranked.count_above(base)
-    findings = (*sample.findings, on_sharing(sum(close))) if prior.kin else sample.findings
+    shares = prior.kin and not sample.ends_at_its_top
+    findings = (*sample.findings, on_sharing(sum(close))) if shares else sample.findings
     return Fitted(law, shape, body, base, k, posterior.anchor_t, findings)

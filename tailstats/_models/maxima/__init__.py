@@ -69,18 +69,9 @@ def _fitted(sample: Sample, laws: Laws, shape: Shape, values: Floats, notes: lis
     )
 
 
-def _rows(sample: Sample) -> tuple[Observations, Floats]:
-    assert sample.record is not None
-    data = sample.record.data
-    if sample.ends_at_its_top:
-        data = replace(data, censored=data.values >= sample.support.high)
-    return data, sample.record.terms
-
-
 def fit_textbook(sample: Sample) -> Fitted:
     assert sample.record is not None
-    data, terms = _rows(sample)
-    terms = terms[:, : sample.record.design.size]
+    data, terms = sample.record.data, sample.record.terms[:, : sample.record.design.size]
     likelihood, support = Likelihood(data, terms), sample.support._replace(step=0)
     textbook = MaximumLikelihood(likelihood)
     contours = textbook.contours(support)
@@ -93,7 +84,8 @@ def fit_textbook(sample: Sample) -> Fitted:
 
 
 def fit_l_moments(sample: Sample) -> Fitted:
-    data, terms = _rows(sample)
+    assert sample.record is not None
+    data, terms = sample.record.data, sample.record.terms
     if terms.size or any(
         one is not None for one in (data.counts, data.importance, data.censored, data.below)
     ):
@@ -145,7 +137,8 @@ def _with_zeros(law: Law, positive: Mask, terms: Floats) -> Law:
 
 
 def fit_blocks(prior: MaximaPrior, sample: Sample) -> Fitted:
-    every, all_terms = _rows(sample)
+    assert sample.record is not None
+    every, all_terms = sample.record.data, sample.record.terms
     used = above_zeros(every.values)
     if every.counts is not None or used.sum() < _FEWEST_ABOVE_ZERO + 2 * all_terms.shape[1]:
         used[:] = True
@@ -171,7 +164,7 @@ def fit_blocks(prior: MaximaPrior, sample: Sample) -> Fitted:
             notes.append(
                 f"Rows that share a time are alike, so {effect:.1f} of them are worth one."
             )
-    if misses_its_rows(law, replace(data, values=values[used]), effect):
+    if misses_its_rows(law, replace(data, values=values[used]), effect, bool(prior.kin)):
         with suppress(TailError):
             return as_values(sample, bool(prior.kin))
     law = law if used.all() else _with_zeros(law, used, all_terms)

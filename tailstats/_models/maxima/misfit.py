@@ -17,18 +17,19 @@ from tailstats._sample.observations import Observations
 from tailstats._sample.sample import Sample
 from tailstats._sample.support import Support
 
+_IF_SHARED = 0.1  # a law that leans on other series follows its own less closely
 
-def misses_its_rows(law: Law, data: Observations, dependence: float) -> bool:
+
+def misses_its_rows(law: Law, data: Observations, dependence: float, shared: bool) -> bool:
     """Whether, at some level in the upper half, the count beyond it is far from the fitted one."""
     seen = empirical_hazard(data.ranked())
     due = replace(law.take([0]), support=Support()).hazard(seen.levels)[0]
     upper = (seen.t > np.log(2)) & (seen.slack == 0)
     counts = 1 / (dependence * seen.variance[upper])
     chances = special.gammainc(counts, counts * np.exp(seen.t - due)[upper])
-    # Fitted to these very counts, a true law fails at this level in about 2% of records.
-    level = 1 / max(seen.events[-1], 25)
-    # One or two far values are for the shape to explain.
-    return bool(np.any((np.minimum(chances, 1 - chances) < level) & (counts > 2)))
+    # Fitted to these very counts alone, a true law fails at this level in about 2% of records.
+    level = (_IF_SHARED if shared else 1) / max(seen.events[-1], 25)
+    return bool(np.any(np.minimum(chances, np.where(counts > 2, 1 - chances, 1)) < level))
 
 
 def as_values(sample: Sample, shared: bool) -> Fitted:
