@@ -22,7 +22,7 @@ GENERAL_ODDS = 2.0
 hide the uncertainty about an effect that is just too small to show."""
 # Of the excesses. The first is near the most precise choice, and a cap calls for more.
 _BEYOND_THE_SCALE = 0.3, 0.65
-_EXCESSES_A_CENSORED = 15  # which keeps both lines clear of a cap
+_EXCESSES_A_CENSORED = 15  # which keeps both lines clear of a cap, on average
 _WORTH_IF_FILLED = 0.2  # of a row whose line lies beyond the cap
 _EXCESSES_A_TERM = (5, 20)  # the fewest, and the number sought
 

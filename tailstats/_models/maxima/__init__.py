@@ -153,7 +153,7 @@ def fit_blocks(prior: MaximaPrior, sample: Sample) -> Fitted:
         findings.append(Finding(Noticed.MILD_BLOCKS, text, below))
     findings += [on_sharing(posterior.alike)] if prior.kin else []
     values, effect = every.values.copy(), 1.0
-    if law.slopes and sample.record:
+    if law.slopes:
         times = sample.record.occasions()[used]
         values[used] = law.slopes.standardised(
             spread_over_cells(data.values, sample.support.step), terms
