@@ -84,7 +84,8 @@ def fit_many(
         They are block maxima, as for `fit_maxima`.
     share : bool
         Learn the prior from the series themselves. Like series gain, and unlike ones keep their
-        own tails. A series then needs only 8 values, or 4 maxima.
+        own tails, unless they are odd only beyond their own data. A series then needs only 8
+        values, or 4 maxima.
     dim : str
         The dimension of time, for a DataArray.
     workers : int, Workers, or a Dask client or address
