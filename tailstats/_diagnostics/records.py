@@ -29,7 +29,7 @@ _FINE = 5  # with more steps of rounding between the quartiles, maxima are as go
 def _with_rows(sample: Sample, record: Record) -> Sample:
     """Values that pile up at a cap or a bound might have gone further, so they are censored."""
     data, top = record.data, sample.support.high
-    if top < np.inf and sample.ranked.count_at(top) > 1:
+    if sample.piles_at_its_top:
         piled = (data.values >= top) | (False if data.censored is None else data.censored)
         record = record._replace(data=replace(data, censored=piled))
     return replace(sample, record=record)

@@ -86,10 +86,14 @@ class Sample:
     opening: Opening | None = None
 
     @property
+    def piles_at_its_top(self) -> bool:
+        """Whether several values lie at a cap or a bound."""
+        return self.support.high < np.inf and self.ranked.count_at(self.support.high) > 1
+
+    @property
     def ends_at_its_top(self) -> bool:
-        """Whether several values lie at the bound, as at the top of a scale, and not by a cap."""
-        ranked, bound = self.ranked, self.support.high
-        return ranked.censored is None and bound < np.inf and ranked.count_at(bound) > 1
+        """Whether that pile is as at the top of a scale, and not made by a cap."""
+        return self.ranked.censored is None and self.piles_at_its_top
 
     def t_at_rank(self, rank: ArrayLike) -> Elementwise:
         """The empirical cumulative hazard at the value of this rank."""

@@ -41,8 +41,9 @@ class Support(NamedTuple):
         for digits in range(1, _MOST_DIGITS + 1):
             coarse = self._replace(step=step or 1e-300, start=0, digits=digits)
             widths = coarse.width(values)
-            coarser = np.unique((widths * np.round(values / widths))[widths > 2 * step]).size
-            if _are_multiples(values, widths) and coarser >= _FEWEST_COARSER:
+            if not _are_multiples(values, widths):
+                continue
+            if np.unique(coarse.nearest(values[widths > 2 * step])).size >= _FEWEST_COARSER:
                 return coarse
         return self._replace(step=step, start=float(values[0]))
 

@@ -179,6 +179,13 @@ class Table:
             raise DataError(f"column {name!r} holds values of type {column.type}, not numbers")
         return _floats(column)
 
+    def _bad_cell(self, name: str, row: int, cell: pa.Scalar, problem: str) -> DataError:
+        if (text := str(cell).strip()) in self.names:
+            problem = f"{text!r} starts a table in another order; pass its file apart"
+        elif self._source.freehand and row < _TITLE_ROWS and text.isidentifier():
+            problem += "; if that row is the header, pass --header-row"
+        return DataError(f"in column {name!r}, {self._source.place(row, name)}, {problem}")
+
     def _chosen_rows(self, columns: dict[str, pa.Array], seen: dict[str, dict[str, None]]) -> Any:
         kept = True
         for name, some in seen.items():
@@ -234,12 +241,9 @@ class Table:
                     values = self._numbers(name, columns[name], reader, name in flags)
                 except BadCell as bad:
                     at, problem = bad.args
-                    if (cell := str(_as_text(columns[name])[at]).strip()) in self.names:
-                        problem = f"{cell!r} starts a table in another order; pass its file apart"
-                    elif source.freehand and rows[at] < _TITLE_ROWS and cell.isidentifier():
-                        problem += "; if that row is the header, pass --header-row"
-                    place = source.place(rows[at], name)
-                    raise DataError(f"in column {name!r}, {place}, {problem}") from bad
+                    raise self._bad_cell(
+                        name, rows[at], _as_text(columns[name])[at], problem
+                    ) from bad
                 if self._codes.size and name in numbers:
                     single = columns[name].type == pa.float32()
                     values = np.where(coded(values, self._codes, single), np.nan, values)

@@ -25,8 +25,8 @@ def _odd_label(labels: pa.Array, values: Floats, ends: bool) -> int | None:
         return np.array(pc.match_substring_regex(labels, pattern).fill_null(False).to_pylist())
 
     dated, edge = match(f"^({DATE})").mean() > 0.8, np.arange(values.size) < _FOOT
-    framing = (edge[::-1] & match(_SUMMARY)) if ends else False
-    framing |= (edge[::-1] if ends else edge) & dated & match(r"^\D{5}")
+    framing = dated & match(r"^\D{5}")
+    framing = edge[::-1] & (framing | match(_SUMMARY)) if ends else edge & framing
     odd = match(_TOTAL) | (dated & match(r"^#\d")) | framing
     rows = np.flatnonzero(odd & ~np.isnan(values))
     return int(rows[0]) if 0 < rows.size <= max(values.size / 10, 4) < values.size / 2 else None

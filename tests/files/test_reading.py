@@ -128,7 +128,7 @@ PACKERS = {
 def test_compressed_files(read, suffix):
     packed = PACKERS[suffix](CLEAN.encode())
     assert read(packed, f"data.csv.{suffix}") == X.tolist()
-    with pytest.raises(ValueError, match="Other formats go by the file's suffix"):
+    with pytest.raises(ValueError, match=r"not text\. Other formats go by the file's suffix"):
         read(packed, "data.csv")
     with pytest.raises(ValueError, match="cut short"):
         read(packed[:-40], f"data.csv.{suffix}")

@@ -55,7 +55,6 @@ class Quantiles(NamedTuple):
     threshold: Floats
     scale: Floats
     keeps_zero: bool
-    in_step: bool
     equations: tuple[Floats, Floats]
 
     @classmethod
@@ -73,15 +72,17 @@ class Quantiles(NamedTuple):
             <= _unevenness(threshold - values, scale) * (1 + _CLEARLY / values.size)
         )
         # An exponential scale cannot follow a straight threshold on its own.
-        if in_step := keeps_zero and not line.proportional:
+        if keeps_zero and not line.proportional:
             worth = line.level(0) / threshold
             if np.all(terms @ (better := quantile_line(values, terms, shares[0], worth)) > 0):
                 line, threshold = Line(better, False), terms @ better
             equations, growth = (worth[:, None] * terms, tempered(terms)), threshold / line.level(0)
             scale_line, scale = _scales(values, line, terms, equations[1], growth, beyond)
-        return cls(
-            line, rival, chance, scale_line, threshold, scale, keeps_zero, in_step, equations
-        )
+        return cls(line, rival, chance, scale_line, threshold, scale, keeps_zero, equations)
+
+    @property
+    def in_step(self) -> bool:
+        return self.keeps_zero and not self.line.proportional
 
     def residuals(self, values: Floats) -> Floats:
         return (values - self.threshold) / self.scale
