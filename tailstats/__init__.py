@@ -33,6 +33,9 @@ from tailstats._paper.lemma3 import lemma3_bound, lemma3_threshold
 from tailstats._paper.tail_index import count_ratio, tail_count
 from tailstats._paper.theorem1 import Theorem1Bound, theorem1_bound
 from tailstats._paper.widths import b1_width, b2_width
+from tailstats._proved.bounds import ProvedBounds, widest_bounds
+from tailstats._proved.certificate import Certificate
+from tailstats._proved.certify import certify
 from tailstats._report.comparison import Comparison
 from tailstats._report.result import TailFit
 from tailstats._report.tables import FitTable
@@ -44,6 +47,7 @@ __all__ = [
     "Aggregate",
     "AmbiguousDataError",
     "ArgumentError",
+    "Certificate",
     "Comparison",
     "DataError",
     "Effect",
@@ -55,6 +59,7 @@ __all__ = [
     "ManyFits",
     "MethodError",
     "Noticed",
+    "ProvedBounds",
     "QuestionError",
     "SavedFileError",
     "TailConstants",
@@ -69,6 +74,7 @@ __all__ = [
     "b2_width",
     "block_maxima",
     "carpentier_kim",
+    "certify",
     "compare",
     "count_ratio",
     "estimate_c",
@@ -93,4 +99,5 @@ __all__ = [
     "second_opinions",
     "tail_count",
     "theorem1_bound",
+    "widest_bounds",
 ]

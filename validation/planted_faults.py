@@ -52,6 +52,18 @@ FAULTS = {
     "the record a pull early": Fault(
         "simulator", SIMULATE, "maxima[starts - 1]", "maxima[np.maximum(starts - 2, 0)]"
     ),
+    "a certificate with no allowance for bias": Fault(
+        "proved bounds", "tailstats/_proved/assumption.py", "* self.departure\n", "* 0\n"
+    ),
+    "a certificate that spends too much of delta": Fault(
+        "proved bounds", "tailstats/_proved/event.py", "= 0.8, 0.1,", "= 3.2, 0.1,"
+    ),
+    "a threshold that stays at the top": Fault(
+        "adaptive",
+        "tailstats/_models/classical/choice.py",
+        "risks = 1 / ks + biases**2",
+        "risks = 1 / ks + ks * biases**2",
+    ),
     "xi's interval half as wide": Fault("calibration", ESTIMATES, XI_ENDS, XI_SCALED.format(0.5)),
     "xi's interval twice as wide": Fault("calibration", ESTIMATES, XI_ENDS, XI_SCALED.format(2)),
     "answers' intervals half as wide": Fault(

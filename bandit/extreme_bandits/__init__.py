@@ -13,7 +13,8 @@ from extreme_bandits._search.result import Call, CallFailedWarning, Sealed, Sear
 from extreme_bandits._search.search import search
 from extreme_bandits.policies.adaptive_hunter import AdaptiveHunter
 from extreme_bandits.policies.even import EvenAllocation
-from extreme_bandits.policies.extreme_hunter import ExtremeETC, ExtremeHunter
+from extreme_bandits.policies.extreme_etc import ExtremeETC
+from extreme_bandits.policies.extreme_hunter import CertifiedHunter, ExtremeHunter
 from extreme_bandits.policies.max_median import MaxMedian
 from extreme_bandits.policies.max_ucb import MaxUCB
 from extreme_bandits.policies.qomax_sda import QoMaxSDA
@@ -26,6 +27,7 @@ __all__ = [
     "Arm",
     "Call",
     "CallFailedWarning",
+    "CertifiedHunter",
     "EvenAllocation",
     "ExtremeETC",
     "ExtremeHunter",

@@ -1,4 +1,4 @@
-"""Gather the samples that `tailstats fit` was asked for, as sketches once they outgrow memory."""
+"""Gather the samples that the command was asked for, as sketches once they outgrow memory."""
 
 import glob
 from collections.abc import Iterator, Sequence
@@ -57,7 +57,10 @@ def _groups(batch: Batch, by: str | None) -> Iterator[tuple[str | None, Any]]:
 class Collector:
     """Samples by name, and notes on how the files were read."""
 
-    def __init__(self, selection: Selection, tail: Tail, reading: Reading) -> None:
+    def __init__(
+        self, selection: Selection, tail: Tail, reading: Reading, every_row: bool = False
+    ) -> None:
+        self._every_row = every_row
         self._selection, self._tail, self._reading, self._size = selection, tail, reading, 0
         self.units: dict[str, str] = {}
         self.samples: dict[str, Column] = {}
@@ -69,7 +72,9 @@ class Collector:
 
     @property
     def _needs_every_row(self) -> bool:
-        return self._selection.needs_every_row or len(self.samples) > MOST_SKETCHES
+        return (
+            self._every_row or self._selection.needs_every_row or len(self.samples) > MOST_SKETCHES
+        )
 
     def _add(self, batch: Batch) -> None:
         selection = self._selection
@@ -91,8 +96,8 @@ class Collector:
                 raise ArgumentError(f"more than {MOST_SAMPLES:,} columns and groups were asked for")
         if self._needs_every_row and self._size > MOST_WITHOUT_A_SKETCH:
             raise ArgumentError(
-                f"over {MOST_SKETCHES} series, or options that need every row such as --time, take "
-                f"{MOST_WITHOUT_A_SKETCH:,} cells at most"
+                f"over {MOST_SKETCHES} series, certify, or options that need every row such as "
+                f"--time, take {MOST_WITHOUT_A_SKETCH:,} cells at most"
             )
         for sample in self.samples.values() if self._sketched else ():
             sample.spill()

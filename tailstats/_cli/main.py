@@ -227,5 +227,46 @@ def compare(**options: Any) -> None:
     _run(True, **options)
 
 
+@command.command()
+@click.argument("files", nargs=-1, required=True)
+@click.option("--column", "columns", multiple=True, help="The column; repeat it for several.")
+@click.option("--by", help="Bound each group of this column.")
+@click.option("--time", help="A column of dates or times, which gives the order of the values.")
+@click.option("--b", default=1.0, show_default=True, help="How fast the law nears a power law.")
+@click.option("--departure", default=1.0, show_default=True, help="How far it may be from one.")
+@click.option("--delta", default=0.05, show_default=True, help="The chance that any bound fails.")
+@click.option("--anytime", is_flag=True, help="Hold at all sizes at once, as the file grows.")
+@click.option("--quantile", "quantiles", type=float, multiple=True, help="Bound this quantile.")
+@click.option(
+    "--maximum-of",
+    "sizes",
+    type=click.IntRange(1, 10**15),
+    metavar="N",
+    multiple=True,
+    help="Bound the median and the mean of the largest of N new values.",
+)
+@click.option(
+    "--tail",
+    type=click.Choice(["right", "left", "both"]),
+    default="right",
+    help="Bound the tail of x, of -x or of abs(x).",
+)
+@click.option("--independent", is_flag=True, help="The order of the rows is not time.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with null for infinity.")
+@commandline.reading_options
+def certify(**options: Any) -> None:
+    """Prove bounds on the tail of a column of FILES; - is standard input.
+
+    It assumes independent values, and that P(X > x) is within DEPARTURE p^(1+B) of a power law
+    p = C x^-alpha wherever p <= 1.
+    """
+    from tailstats._cli.proving import run_certify
+
+    text, complaint = run_certify(**options)
+    click.echo(text)
+    if complaint:
+        raise ArgumentError(complaint)
+
+
 def main() -> None:
     commandline.run(command, "tailstats")

@@ -30,18 +30,18 @@ class Selection:
     """The columns that play each part. No `columns` means the only numeric one, or `every` one."""
 
     columns: Sequence[str]
-    every: bool
-    by: str | None
-    weights: str | None
-    sample_weights: str | None
-    cumulative: bool | None
-    censored: str | None
-    time: str | None
-    covariates: Sequence[str]
-    maxima: bool
-    year_start: str | None
-    truncated: str | None
-    below: str | None
+    every: bool = False
+    by: str | None = None
+    weights: str | None = None
+    sample_weights: str | None = None
+    cumulative: bool | None = None
+    censored: str | None = None
+    time: str | None = None
+    covariates: Sequence[str] = ()
+    maxima: bool = False
+    year_start: str | None = None
+    truncated: str | None = None
+    below: str | None = None
 
     @property
     def threshold(self) -> float | None:
@@ -173,13 +173,17 @@ class Column:
     def _whole(self) -> dict[Any, Any]:
         return {key: np.concatenate([c[key] for c in self.chunks]) for key in self.chunks[0]}
 
+    def series(self) -> dict[Any, Any]:
+        """The values as `x` and their companions, with any `times` read as dates."""
+        whole, time = self._whole(), self.selection.time
+        return whole | {"times": self._dates(time, whole["times"])} if time else whole
+
     def sample(self, about: Description, shared: bool = False) -> Sample:
         about = replace(about, shared=shared)
         if self.sketch is not None:
             self.spill()
             return self.sketch._sample(about)
-        selection = self.selection
-        whole = self._whole()
+        selection, whole = self.selection, self.series()
         if selection.cumulative:  # buckets may be in the order of their text
             order = np.argsort(whole["x"], kind="stable")
             whole = {key: cells[order] for key, cells in whole.items()}
@@ -187,8 +191,6 @@ class Column:
             whole["weights"] = _counts(whole["weights"], selection.cumulative)
         if selection.cumulative and whole["x"][-1] == np.inf and not selection.maxima:
             return self._buckets(whole["x"], whole["weights"], about)
-        if selection.time:
-            whole["times"] = self._dates(selection.time, whole["times"])
         for name in selection.covariates:
             cells = whole.pop(("covariate", name))
             dated = are_written_dates(cells) or (name == selection.time and cells.dtype == object)

@@ -80,8 +80,8 @@ def fit(
     b : float, optional
         A lower bound on the second-order parameter beta: a power law is assumed to reach its limit
         at least as fast as ``P(X > x)^b``. The default method takes 1/3. The others use
-        ``n^(2b/(2b+1))`` values if it is given, and Lepski's rule if not; but "clauset" always
-        takes the threshold with the least Kolmogorov-Smirnov distance.
+        ``n^(2b/(2b+1))`` values if it is given, and otherwise balance bias and variance as the
+        data suggest; but "clauset" always takes the least Kolmogorov-Smirnov distance.
     k, threshold : int or float, optional
         For the other methods: use the k largest values, or those above the threshold.
 

@@ -1,5 +1,6 @@
 """Second-order Pareto laws that know their constants, mixtures and samples."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 import scipy  # its submodules load on first use, and scipy.stats is slow to load
 from numpy.typing import ArrayLike
 
-from tailstats._base.arguments import finite_vector, positive, probability
+from tailstats._base.arguments import at_least, finite_vector, positive, probability
 from tailstats._base.errors import ArgumentError
 from tailstats._base.types import Elementwise, Floats
 from tailstats.laws._adapters import as_law, with_sound_steps
@@ -20,6 +21,13 @@ class SecondOrderPareto:
     """A law with ``|P(X > x) - C x^(-alpha)| <= C_prime x^(-alpha (1 + beta))`` for all x > 0.
 
     This is the paper's Definition 2. Wrap any scipy.stats law in it to state its constants.
+
+    Attributes
+    ----------
+    departure : float
+        What `tailstats.certify` may assume of this law, with any b up to `beta`. It is
+        ``C_prime / C^(1 + beta)``, unless a smaller one is given that holds for
+        ``x >= C^(1/alpha)``.
 
     Examples
     --------
@@ -34,11 +42,16 @@ class SecondOrderPareto:
     C: float
     C_prime: float
     name: str = "custom law"
+    departure: float = field(default=math.nan, kw_only=True)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "distribution", as_law(self.distribution))
         for constant in ("alpha", "beta", "C", "C_prime"):
             positive(constant, getattr(self, constant))
+        if math.isnan(self.departure):
+            log_ratio = math.log(self.C_prime) - (1 + self.beta) * math.log(self.C)
+            object.__setattr__(self, "departure", float(f"{np.exp(log_ratio):.12g}"))
+        at_least("departure", self.departure, 0)
 
     def sf(self, x: ArrayLike) -> Elementwise:
         """``P(X > x)``."""
@@ -131,11 +144,13 @@ def pareto(alpha: float, scale: float = 1, *, beta: float = 1) -> SecondOrderPar
     """``P(X > x) = (x / scale)^(-alpha)`` above `scale`.
 
     Any `beta` is valid. Definition 2 also covers x below `scale`, so C′ is positive.
+    Its `departure` is 0.
     """
     C = float(positive("scale", scale) ** positive("alpha", alpha))
     C_prime = C ** (1 + beta) * float(positive("beta", beta)) ** beta / (1 + beta) ** (1 + beta)
     name = f"Pareto({alpha:g})" if scale == 1 else f"Pareto({alpha:g}, scale {scale:g})"
-    return SecondOrderPareto(scipy.stats.pareto(alpha, scale=scale), alpha, beta, C, C_prime, name)
+    law = scipy.stats.pareto(alpha, scale=scale)
+    return SecondOrderPareto(law, alpha, beta, C, C_prime, name, departure=0.0)
 
 
 def frechet(alpha: float) -> SecondOrderPareto:

@@ -13,7 +13,7 @@ class TopMean(extreme_bandits.IndexPolicy):
 
 
 NAMES = "AdaptiveHunter ExtremeHunter ExtremeETC QoMaxSDA MaxMedian ThresholdAscent UCB MaxUCB"
-NAMES += " EvenAllocation"
+NAMES += " EvenAllocation CertifiedHunter"
 
 
 @pytest.fixture(params=[*(getattr(extreme_bandits, name) for name in NAMES.split()), TopMean])

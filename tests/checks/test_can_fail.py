@@ -10,7 +10,7 @@ from scipy import special
 
 import tailcheck
 import tailstats
-from extreme_bandits import Policy, problems
+from extreme_bandits import ExtremeHunter, Policy, problems
 from tailcheck._estimators.fits import fit_in_parts
 from tailcheck._estimators.jobs import JOBS, job_coverage
 from tailcheck._estimators.kinds import KINDS
@@ -126,6 +126,38 @@ CASES = {
     "Theorem 2": (
         partial(tailcheck.theorem2, {"": problems.named("exact-pareto")}, (300, 10_000), runs=20),
         {"policy": AtRandom},
+    ),
+    "proved bounds": (
+        partial(
+            tailcheck.certified_coverage, tailcheck.least_favourable(5000)[:2], [5000], runs=60
+        ),
+        {"certify": lambda x, b, departure, *more: tailstats.certify(x, b, departure / 3, *more)},
+    ),
+    "proved bounds, anytime": (
+        partial(tailcheck.certified_coverage, [LAW], [2000], deltas=[0.2], anytime=True, runs=25),
+        {"certify": lambda x, b, departure, delta, _: tailstats.certify(x, b, departure, delta)},
+    ),
+    "proved rates": (
+        partial(tailcheck.certified_rates, [LAW], [3000, 20_000, 100_000], runs=40),
+        {"certify": lambda x, b, departure: tailstats.certify(x, b / 3, departure)},
+    ),
+    "proved hunter": (
+        partial(tailcheck.certified_hunter, {"": [pareto(8), pareto(1.5)]}, [20_000], runs=6),
+        {
+            "policy": lambda *arguments, b, departure, **more: ExtremeHunter.certified(
+                *arguments, departure=30
+            )
+        },
+    ),
+    "adaptive error": (
+        partial(
+            tailcheck.adaptive_error,
+            laws=[LAW],
+            sizes=[1000, 30_000],
+            runs=40,
+            estimator=tailstats.hill,
+        ),
+        {"estimator": partial(stuck_at_thirty_values, b=None)},
     ),
     "Figure 1": (
         partial(tailcheck.figure1, "exact-pareto", horizon=3000, runs=20),

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import tailstats
-from tailstats._models.classical.method import lepski_choice
+from tailstats._models.classical.choice import least_risk
 from tailstats._models.classical.pareto_fits import moment_covariance
 from tailstats.laws import burr, frechet, pareto
 
@@ -141,10 +141,34 @@ def test_adaptive_estimates_are_near_the_truth_in_any_unit(estimate):
     assert estimate(1e-6 * x) == pytest.approx(estimate(x))
 
 
-def test_lepskis_rule_stops_before_the_first_disagreement():
-    errors = np.array([0.4, 0.2, 0.1, 0.05, 0.02])
-    assert lepski_choice(np.array([1, 1.1, 1, 1.3, 1]), errors, 10_000) == 2
-    assert lepski_choice(np.ones(5), errors, 10_000) == 4
+KS = np.geomspace(30, 1e6, 75)
+
+
+@pytest.mark.parametrize("beta", [0.4, 1, 2])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_chosen_k_nearly_balances_a_known_bias(beta, sign):
+    bias = sign * (KS / 3000) ** beta / 3000**0.5
+    risks = 1 / KS + bias**2
+    assert risks[least_risk(KS, 1 + bias, KS**-0.5)] < 1.5 * risks.min()
+
+
+def test_one_wobble_does_not_stop_the_choice():
+    path = np.ones(KS.size)
+    path[3] += 4 / KS[3] ** 0.5
+    assert KS[least_risk(KS, path, KS**-0.5)] > 1e5
+
+
+@pytest.mark.parametrize("estimate", [tailstats.hill, tailstats.carpentier_kim])
+def test_adaptive_estimates_converge_on_an_exact_power_law(estimate):
+    for size in 1000, 100_000:
+        errors = [estimate(pareto(2).rvs(size, seed)) - 0.5 for seed in range(20)]
+        assert np.sqrt(np.mean(np.square(errors))) < 2.5 * 0.5 / size**0.5  # the best k is n - 1
+
+
+def test_fit_chooses_the_same_threshold_as_the_bare_estimates():
+    by_hill, by_counts = (tailstats.fit(X, method=name) for name in ("hill", "carpentier-kim"))
+    assert by_hill.threshold == by_counts.threshold
+    assert (by_hill.xi, by_counts.xi) == (tailstats.hill(X), tailstats.carpentier_kim(X))
 
 
 @pytest.mark.parametrize("method", METHODS)

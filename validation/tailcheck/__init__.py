@@ -12,6 +12,10 @@ from tailcheck._estimators.fits import (
 )
 from tailcheck._estimators.populations import default_fit, on_data
 from tailcheck._harness.check import Check, judge_together
+from tailcheck._paper.adaptive import adaptive_error
+from tailcheck._paper.certificates import certified_coverage, certified_rates
+from tailcheck._paper.certified_hunter import Promise, certified_hunter, promise
+from tailcheck._paper.edges import EdgeLaw, least_favourable
 from tailcheck._paper.expectations import lemma2, quadrature, theorem1
 from tailcheck._paper.figure1 import figure1
 from tailcheck._paper.hunter import lemma1, simulated_regret, theorem2
@@ -24,10 +28,16 @@ __all__ = [
     "OUR_METHODS",
     "Bursty",
     "Check",
+    "EdgeLaw",
+    "Promise",
+    "adaptive_error",
     "agreement",
     "answer_coverage",
     "anytime_coverage",
     "calibration",
+    "certified_coverage",
+    "certified_hunter",
+    "certified_rates",
     "compare_estimators",
     "coverage",
     "default_fit",
@@ -37,12 +47,14 @@ __all__ = [
     "forecasts",
     "guarantee",
     "judge_together",
+    "least_favourable",
     "lemma1",
     "lemma2",
     "lemma3",
     "lemma3_rate",
     "lemma3_simulated",
     "on_data",
+    "promise",
     "quadrature",
     "run_suite",
     "simulated_regret",

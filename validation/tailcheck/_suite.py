@@ -25,12 +25,17 @@ from tailcheck._estimators.jobs import JOBS, job_coverage
 from tailcheck._estimators.panels import SERIES, SHARED, panels
 from tailcheck._estimators.records import Drifting, Storms, TwoComponents, extreme_value
 from tailcheck._harness.check import Check, judge_together
+from tailcheck._paper.adaptive import adaptive_error
+from tailcheck._paper.certificates import certified_coverage, certified_rates
+from tailcheck._paper.certified_hunter import certified_hunter
+from tailcheck._paper.edges import EdgeLaw, least_favourable
 from tailcheck._paper.expectations import lemma2, quadrature, theorem1
 from tailcheck._paper.figure1 import figure1
 from tailcheck._paper.hunter import lemma1, simulated_regret, theorem2
 from tailcheck._paper.maxima import lemma3, lemma3_rate, lemma3_simulated
 from tailcheck._paper.searches import forecasts, guarantee
 from tailcheck._paper.widths import anytime_coverage, error_rate, width_coverage, width_rates
+from tailstats import carpentier_kim, hill
 from tailstats.laws import burr, frechet, pareto, student, with_zeros
 from tailstats.workers import Workers
 
@@ -114,6 +119,57 @@ def _jobs(quick: bool) -> dict[str, Callable[..., Check]]:
     }
 
 
+def adaptive_hill(x: Any, _: float) -> float:
+    return float(hill(x))
+
+
+def adaptive_count_ratio(x: Any, _: float) -> float:
+    return carpentier_kim(x)
+
+
+def _proofs(quick: bool, experiments: Mapping[str, Any]) -> dict[str, Callable[..., Check]]:
+    """The proved bounds, the hunter that plays on them, and the adaptive estimates."""
+    size, runs = (3000, 150) if quick else (30_000, 1000)
+    known = [frechet(2), burr(2, 0.5), with_zeros(pareto(1.1), 0.8)]
+    edges = least_favourable(size)
+    # The better arm is made to look as light as it can, and the worse as heavy.
+    disguised = [EdgeLaw(1, 0.03, alpha=2.3), EdgeLaw(-1, 0.03)]
+    problems: dict[str, Any] = {
+        "far apart": [pareto(8), pareto(1.5), frechet(5)],
+        "disguised": disguised,
+    }
+    sizes = 1000, 10_000, 100_000
+    with_beta_one, unknown_beta = [frechet(2), burr(1.5, 1)], [pareto(2), *known[:2], student(3)]
+    plan: dict[str, Callable[..., Check]] = {
+        "proved bounds": partial(
+            certified_coverage, [*edges, *known], (size // 10, size), runs=runs
+        ),
+        "proved bounds, anytime": partial(
+            certified_coverage, edges[:2], [size], anytime=True, runs=runs // 3
+        ),
+        "proved rates": partial(
+            certified_rates, known, [size * factor for factor in (3, 10, 30)], runs=runs // 5
+        ),
+        "proved hunter": partial(
+            certified_hunter,
+            problems | dict(experiments),
+            [10**5] if quick else [10**5, 10**6],
+            runs=runs // 5,
+        ),
+    }
+    for bare, factor, given_b in (
+        (hill, 2, adaptive_hill),
+        (carpentier_kim, 2.5, adaptive_count_ratio),
+    ):
+        plan[f"adaptive {bare.__name__}"] = partial(
+            adaptive_error, bare, unknown_beta, sizes, factor=factor, runs=runs // 2
+        )
+        plan[f"adaptive {bare.__name__}, rate"] = partial(
+            error_rate, with_beta_one, sizes, bs=[1], estimator=given_b, runs=runs // 2
+        )
+    return plan
+
+
 def _plan(quick: bool, sources: Mapping[str, Any]) -> dict[str, Callable[..., Check]]:
     from extreme_bandits import problems  # only the checks of policies need it
 
@@ -145,6 +201,7 @@ def _plan(quick: bool, sources: Mapping[str, Any]) -> dict[str, Callable[..., Ch
         "all times": partial(
             anytime_coverage, some, pick((1000, 2000), (1000, 3000, 10_000)), runs=pick(100, 600)
         ),
+        **_proofs(quick, experiments),
         "fit": partial(
             fit_coverage,
             pick(

@@ -1,9 +1,10 @@
-"""ExtremeHunter, Algorithm 1 of Carpentier and Valko (2014), and its explore-then-commit form."""
+"""ExtremeHunter, Algorithm 1 of Carpentier and Valko (2014), in practical and proved forms."""
 
+import inspect
 import math
 import sys
 from collections.abc import Callable, Iterable
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -20,14 +21,26 @@ WARM_UP_FACTOR = 0.7
 
 _PATIENCE = 10
 _NO_TAIL, _FINITE, _INFINITE = range(3)
+_RIVAL_DIVISOR = 8  # an arm that may yet be the best keeps an eighth of an even share
+_LEAST, _MOST = (0.0, -math.inf), (math.inf, math.inf)
+
+
+class _Proof(NamedTuple):
+    """Bounds on an arm's maximum: on its mean and, to order infinite means, on its median."""
+
+    low: tuple[float, float]
+    high: tuple[float, float]
+    due: int  # the number of rewards at which they are next renewed
+    refuted: bool
 
 
 class ExtremeHunter(IndexPolicy):
     """Pull the arm with the largest optimistic estimate of its expected maximum, equation (5).
 
     The defaults are calibrated to learn at practical horizons, and so give up Theorem 2's
-    guarantee. `ExtremeHunter.literal` is the algorithm as printed. Infinite indices are ranked by
-    (5) without its Γ factor, so the order of the arms never decides.
+    guarantee. `ExtremeHunter.certified` has a guarantee, and `ExtremeHunter.literal` is the
+    algorithm as printed. Infinite indices are ranked by (5) without its Γ factor, so the order of
+    the arms never decides.
 
     Parameters
     ----------
@@ -45,7 +58,9 @@ class ExtremeHunter(IndexPolicy):
         ``estimator(rewards)`` returns h, an estimate of 1/alpha, from all of an arm's rewards in
         falling order. The default, Hill's on the largest ``T^(2b/(2b+1))``, keeps only those.
     widths : callable, optional
-        ``widths(size, delta)`` returns B1 and B2, in place of (2) and (4).
+        ``widths(size, delta)`` returns B1 and B2, in place of (2) and (4). If it has a parameter
+        named `rewards`, it also gets all of the arm's, in the order in which they came and in the
+        unit in which C is estimated.
     refresh : float
         The chosen arm's pulls grow by this share before its index is computed again.
     rescale : bool
@@ -82,14 +97,18 @@ class ExtremeHunter(IndexPolicy):
         N: int | None = None,
         delta: float = 0.1,
         estimator: Callable[[Floats], float] | None = None,
-        widths: Callable[[int, float], tuple[float, float]] | None = None,
+        widths: Callable[..., tuple[float, float]] | None = None,
         refresh: float = 0.1,
         rescale: bool = True,
         rng: Seed = None,
     ) -> None:
         self.b, self.D, self.E, self.delta = b, D, E, delta
         self.estimator, self.widths, self.rescale = estimator, widths, rescale
-        self._widths(2)  # refuses bad constants now, not in the middle of a run
+        self._shows_rewards = (
+            widths is not None and "rewards" in inspect.signature(widths).parameters
+        )
+        if not self._shows_rewards:
+            self._widths(2)  # refuses bad constants now, not in the middle of a run
         if not 0 <= refresh < math.inf:
             raise ValueError(f"refresh must be finite and at least 0, not {refresh}")
         self.refresh = refresh
@@ -130,14 +149,60 @@ class ExtremeHunter(IndexPolicy):
             policy.delta = math.exp(-(log_n**2)) / (2 * policy.horizon * len(policy.active))
         return policy
 
+    @staticmethod
+    def certified(
+        arms: int | Iterable[Name],
+        horizon: int,
+        *,
+        b: float = 1,
+        departure: float = 1,
+        delta: float = 0.1,
+        rng: Seed = None,
+        minimize: bool = False,
+    ) -> "CertifiedHunter":
+        """Algorithm 1 with a guarantee: the index is a proved bound on an arm's expected maximum.
+
+        It assumes that each arm gives independent draws from a law that meets the assumption of
+        `tailstats.certify`. Then, with probability at least ``1 - delta``, each worse arm gets no
+        more pulls than a limit that docs/proofs.md gives, and `proven_best` never names one. If an
+        arm's rewards refute the assumption, it names no arm, and plays by ExtremeHunter's usual
+        index. It keeps every reward.
+
+        Parameters
+        ----------
+        arms, horizon, rng, minimize
+            As in `Policy`. The best arm is that with the largest expected maximum of `horizon`
+            draws or, if several are infinite, the one of those with the largest median maximum.
+        b, departure : float
+            As in `tailstats.certify`. They must hold for every arm.
+        delta : float
+            The chance that any bound fails, for any arm and at any time.
+
+        Examples
+        --------
+        >>> from tailstats.laws import pareto
+        >>> rewards = {"calm": iter(pareto(5).rvs(9000, 0)), "wild": iter(pareto(1.5).rvs(9000, 1))}
+        >>> policy = ExtremeHunter.certified(["calm", "wild"], horizon=9000, rng=0)
+        >>> while policy.proven_best() is None:
+        ...     arm = policy.ask()
+        ...     policy.tell(arm, next(rewards[arm]))
+        >>> policy.proven_best()
+        'wild'
+        """
+        options: dict[str, Any] = {"rng": rng, "minimize": minimize}
+        return CertifiedHunter(arms, horizon, b=b, departure=departure, delta=delta, **options)
+
+    def rewards_recalled(self) -> int:
+        return sys.maxsize if self._shows_rewards else 0
+
     def rewards_kept(self) -> int:
         if self.estimator is not None or not self.rescale:
             return sys.maxsize - 1
         return 2 * tailstats.tail_count(self.horizon, self.b) + 2
 
-    def _widths(self, size: int) -> tuple[float, float]:
+    def _widths(self, size: int, **shown: Floats) -> tuple[float, float]:
         if self.widths is not None:
-            return self.widths(size, self.delta)
+            return self.widths(size, self.delta, **shown)
         return (
             tailstats.b1_width(size, self.delta, self.b, self.D),
             tailstats.b2_width(size, self.delta, self.b, self.E),
@@ -153,7 +218,8 @@ class ExtremeHunter(IndexPolicy):
             raise ValueError(f"{error} for arm {arm.name!r}") from error
         if tail is None:
             return (_NO_TAIL, arm.best), None
-        terms = self.horizon, tail.h, tail.C, *self._widths(arm.pulls)
+        shown = {"rewards": np.array(arm.recent) / tail.scale} if self._shows_rewards else {}
+        terms = self.horizon, tail.h, tail.C, *self._widths(arm.pulls, **shown)
         if (index := float(tailstats.optimistic_index(*terms))) < math.inf:
             return (_FINITE, tail.scale * index), tail.h
         log_index = math.log(tail.scale) + float(tailstats.log_optimistic_scale(*terms))
@@ -173,23 +239,97 @@ class ExtremeHunter(IndexPolicy):
         return self._assess(arm)[1] if arm.pulls >= self.warm_up else None
 
 
-class ExtremeETC(ExtremeHunter):
-    """ExtremeHunter's warm-up, then the arm with the best index for good (Achab et al. 2017).
+class CertifiedHunter(ExtremeHunter):
+    """Algorithm 1 on the proved bounds of `tailstats.certify`. See `ExtremeHunter.certified`."""
 
-    It takes ExtremeHunter's arguments. It chooses again only if arms are added or retired.
-    """
+    _saved_as: ClassVar = {"departure": "departure", "first_arms": "first_arms"}
 
-    _saved_as: ClassVar = {"commitment": "commitment"}
+    def __init__(
+        self,
+        arms: int | Iterable[Name],
+        horizon: int,
+        *,
+        b: float = 1,
+        departure: float = 1,
+        delta: float = 0.1,
+        rng: Seed = None,
+    ) -> None:
+        first_look = tailstats.certify([0], b, departure, delta, anytime=True).next_size
+        super().__init__(arms, horizon, b=b, N=first_look - 1, delta=delta, rng=rng)
+        self.departure, self.first_arms = departure, len(self.active)
 
-    commitment: tuple[Name, list[Name]] | None = None
+    def rewards_recalled(self) -> int:
+        return sys.maxsize
+
+    def _delta_of(self, arm: Arm) -> float:
+        """Each of the first arms has one share of delta, and all arms added later split another."""
+        added = list(self._arms).index(arm.name) + 1 - self.first_arms
+        return self.delta / (self.first_arms + 1) / (added * (added + 1) if added > 0 else 1)
+
+    def _proof(self, arm: Arm) -> _Proof:
+        """The tightest bounds from all the checkpoints that the arm has reached."""
+        low, high, due, refuted = arm.memory.get("proof", (_LEAST, _MOST, self.warm_up, False))
+        while arm.pulls >= due and not refuted:
+            rewards = np.fromiter(arm.recent, float, due)
+            try:
+                proved = tailstats.certify(
+                    rewards, self.b, self.departure, self._delta_of(arm), anytime=True
+                )
+            except tailstats.DataError:
+                refuted = True
+            else:
+                mean = proved.expected_maximum(self.horizon)
+                median = proved.maximum_quantile(self.horizon)
+                low = max(low[0], mean.low), max(low[1], median.low)
+                high = min(high[0], mean.high), min(high[1], median.high)
+                due, refuted = proved.next_size, proved.refuted or low > high
+            arm.memory["proof"] = low, high, due, refuted
+        return _Proof(low, high, due, refuted)
+
+    def _contenders(self) -> dict[Arm, _Proof]:
+        """The arms that are not proved worse than another; none if the assumption is refuted."""
+        proofs = {arm: self._proof(arm) for arm in self.active}
+        if any(proof.refuted for proof in proofs.values()):
+            return {}
+        bar = max(proof.low for proof in proofs.values())
+        return {arm: proof for arm, proof in proofs.items() if proof.high >= bar}
+
+    def proven_best(self) -> Name | None:
+        """The name of the active arm with the largest expected maximum, once that is proved.
+
+        Ask as often as you like: the chance that it ever names a wrong arm is at most delta. It is
+        None until then, and for as long as an active arm's rewards refute the assumption.
+        """
+        contenders = list(self._contenders())
+        return contenders[0].name if len(contenders) == 1 else None
 
     def choose(self) -> tuple[Arm, int]:
-        if self.commitment is None or self.commitment[1] != self.arms:
-            if due := self.warming_up(self.warm_up):
-                return due
-            ready = [arm for arm in self.active if arm.pulls >= self.warm_up]
-            winner = self.best_of(ready, [self._assess(arm)[0] for arm in ready])
-            if len(ready) < len(self.active):  # rewards are still to come
-                return winner, self.warm_up
-            self.commitment = winner.name, self.arms
-        return self._arms[self.commitment[0]], self.horizon
+        if not (contenders := self._contenders()):
+            return super().choose()  # nothing can be proved, so play as well as may be
+        if due := self.warming_up(self.warm_up):
+            return due
+        ready = [arm for arm in contenders if arm.pulls >= self.warm_up]
+        if not ready:  # their rewards are still to come
+            return self.least_tried(list(contenders)), 1
+        # Optimism alone would drop a rival as soon as it trails, and so never rule it out.
+        arm = self.least_tried(ready)
+        if arm.tried * _RIVAL_DIVISOR * len(self.active) >= self.told:
+            arm = self.best_of(ready, [(contenders[one].high, -one.tried) for one in ready])
+        return arm, max(contenders[arm].due - arm.pulls - arm.pending, 1)
+
+    def _views(self) -> dict[str, list[Any]]:
+        proofs, contenders = list(map(self._proof, self.active)), self._contenders()
+        standing = "proved best" if len(contenders) == 1 else "may be best"
+        others = "ruled out" if contenders else "no proof"
+        return {
+            "expected maximum, low": [proof.low[0] for proof in proofs],
+            "high": [proof.high[0] for proof in proofs],
+            "verdict": [
+                "refutes the assumption"
+                if proof.refuted
+                else standing
+                if arm in contenders
+                else others
+                for arm, proof in zip(self.active, proofs, strict=True)
+            ],
+        }

@@ -22,7 +22,8 @@ def _examined(x: ArrayLike) -> Sample:
 def hill(x: ArrayLike, k: ArrayLike | None = None) -> Elementwise:
     """Hill's estimate of 1/alpha: the mean of ``log(X_(i) / X_(k+1))`` over the k largest values.
 
-    `k` may be an array. None chooses it by Lepski's rule.
+    `k` may be an array. With None, k is chosen from how the estimate drifts as k grows, so as to
+    balance its bias and its variance. `fit` with ``method="hill"`` makes the same choice.
 
     Examples
     --------
@@ -44,6 +45,17 @@ def carpentier_kim(x: ArrayLike, b: float | None = None) -> float:
     """The count-ratio estimate of 1/alpha, at a level chosen from the data whatever their unit.
 
     With `b`, a known lower bound on beta, it is the level that ``T^(2b/(2b+1))`` values exceed,
-    which gives the rate in the paper's equation (2). With None it is chosen by Lepski's rule.
+    which gives the rate in the paper's equation (2). With None it is the threshold that `hill`
+    chooses.
+
+    This is a variant of the published estimator, which `count_ratio` computes. That compares the
+    counts above ``e^j`` and ``e^(j+1)``, so it depends on the unit, and its adaptive form needs
+    constants of the unknown law. Here the lower level is one of the data's own, the ratio of the
+    levels is e only for alpha up to 1.6 and is smaller beyond, and the result is 1/alpha.
+
+    References
+    ----------
+    A. Carpentier and A. K. H. Kim, "Adaptive and minimax optimal estimation of the tail
+    coefficient", arXiv:1309.2585.
     """
     return CountRatioMethod(_examined(x)).choose(b if b is None else float(positive("b", b))).xi

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tailstats._base.errors import MethodError
+from tailstats._models.classical.hill import HillMethod
 from tailstats._models.classical.method import Exceedances, ParetoFit, ThresholdMethod
 from tailstats._paper.tail_index import alpha_from_counts
 
@@ -18,6 +19,10 @@ class CountRatioMethod(ThresholdMethod):
     """
 
     name = "carpentier-kim"
+
+    def adaptive_threshold(self) -> float:
+        """Hill's. The two have nearly the same bias, and Hill's path shows it with less noise."""
+        return HillMethod(self.sample).adaptive_threshold()
 
     def estimate(self, above: Exceedances) -> ParetoFit:
         ranked, (threshold, count, _) = self.sample.ranked, above.threshold

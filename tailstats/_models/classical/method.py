@@ -11,6 +11,7 @@ from scipy import special
 from tailstats._base.errors import ArgumentError, MethodError, TooFewValuesError
 from tailstats._base.types import Floats
 from tailstats._law.draws import EVEN_LEVELS, even_normals, headed
+from tailstats._models.classical.choice import least_risk
 from tailstats._models.classical.distance import TailLaw
 from tailstats._paper.tail_index import hill_from_logs, tail_count
 from tailstats._sample.hazard import Hazard, pool_size
@@ -98,17 +99,6 @@ class ParetoFit(ThresholdFit):
         return xi, self.anchor * xi
 
 
-def lepski_choice(estimates: Floats, errors: Floats, size: float) -> int:
-    """Lepski's rule: the last estimate that agrees with all the noisier ones before it.
-
-    Agreement is within ``sqrt(2.1 log log n)`` standard errors, after Boucheron and Thomas (2015).
-    """
-    reach = np.sqrt(2.1 * np.log(np.log(size))) * errors
-    too_low = estimates < np.maximum.accumulate(estimates - reach)
-    too_high = estimates > np.minimum.accumulate(estimates + reach)
-    return int(np.argmax(np.append(too_low | too_high, True))) - 1
-
-
 class ThresholdMethod(ABC):
     """An estimator at one threshold. A subclass writes `estimate`, and gets the rest."""
 
@@ -193,15 +183,19 @@ class ThresholdMethod(ABC):
         return list(map(self.at_threshold, knots.levels[np.unique(rungs, return_index=True)[1]]))
 
     def choose(self, b: float | None) -> ThresholdFit:
-        """Choose the threshold: for a known `b` at the paper's rate, else by Lepski's rule."""
+        """Choose the threshold: for a known `b` at the paper's rate, else from the path."""
         pool = pool_size(self.sample.ranked)
         if b is not None:
             knots = self._candidates(2 * FEWEST_EXCEEDANCES)
             nearest = np.argmin(np.abs(knots.ranks - 1 - tail_count(round(pool), b)))
             return self.at_threshold(knots.levels[nearest])
+        return self.at_threshold(self.adaptive_threshold())
+
+    def adaptive_threshold(self) -> float:
+        """The threshold at which this method's path suggests the least squared error."""
         fits = self.path()
-        estimates, errors = np.array([(fit.xi, fit.xi_sd) for fit in fits]).T
-        return fits[lepski_choice(estimates, errors, pool)]
+        columns = np.array([(fit.threshold.k, fit.xi, fit.xi_sd) for fit in fits]).T
+        return fits[least_risk(*columns)].threshold.level
 
     def fit(self, choice: Choice) -> ThresholdFit:
         if choice.k is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -57,7 +58,7 @@ def figure1(
 
     `panel` is "exact-pareto" or "mostly-zero". With `sources`, a table of recorded series that
     stands in for the paper's private network data, it is that table's name. The default `hunter`
-    is ExtremeHunter.
+    is ExtremeHunter, and `ExtremeHunter.certified` runs beside it.
     """
     import extreme_bandits  # only the checks of policies need it
 
@@ -68,12 +69,14 @@ def figure1(
                 f"without sources, panel must be {' or '.join(_REPORTED)}, not {panel!r}"
             )
         arms, reported = extreme_bandits.problems.named(panel), _REPORTED[panel]
+        departure = max(1, *(law.departure for law in arms))
     else:
         series = {name: as_floats(sources[name], f"source {name!r}") for name in sources}
         arms = {name: Empirical(values[~np.isnan(values)]) for name, values in series.items()}
-        reported = [(_HUNTER, _ASCENT, 1.0), (_HUNTER, _UCB, 1.0)]
+        reported, departure = [(_HUNTER, _ASCENT, 1.0), (_HUNTER, _UCB, 1.0)], 1
     policies = {
         _HUNTER: hunter or extreme_bandits.ExtremeHunter,
+        "certified": partial(extreme_bandits.ExtremeHunter.certified, departure=departure),
         _UCB: extreme_bandits.UCB,
         _ASCENT: extreme_bandits.ThresholdAscent,
     }
@@ -85,6 +88,7 @@ def figure1(
         f"Figure 1, {panel}",
         "; ".join(row["the paper's order"] + f" at t = {row['at t']:,}" for row in rows) + ".",
         f"{runs:,} runs of {horizon:,} steps on the same draws, with bands of two standard errors. "
+        f"The certified hunter assumes b = 1 and a departure of {departure:g}. "
         f"The baselines have their published settings. Pulls on the best arm ({result.best_arm}): "
         f'{shares}. Each order has a one-sided z test; "agrees" means {_CLEAR} standard errors.',
         rows,

@@ -1,0 +1,202 @@
+"""What a polygon of power laws says about levels and maxima: Proposition 2 of docs/proofs.md."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from tailstats._base.arguments import at_least, probability
+from tailstats._base.errors import ArgumentError
+from tailstats._base.estimate import Estimate, shaped
+from tailstats._base.types import Floats
+from tailstats._paper.definition2 import TailConstants
+from tailstats._proved.assumption import Assumption
+from tailstats._proved.event import MOST_VALUES, look_at
+from tailstats._proved.region import Region, usual_limits
+
+# Beyond these, the Beta quantiles and the roots that the bounds rest on leave the range of floats.
+LARGEST_DEPARTURE = 1e100
+_RANGES = {"b": (0.01, 100), "departure": (0, LARGEST_DEPARTURE), "delta": (1e-100, 0.5)}
+
+
+def checked_options(b: float, departure: float, delta: float) -> tuple[Assumption, float]:
+    for (name, (low, high)), value in zip(_RANGES.items(), (b, departure, delta), strict=True):
+        if np.ndim(value) or isinstance(value, str | None) or not low <= value <= high:
+            raise ArgumentError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+    return Assumption(float(b), float(departure)), float(delta)
+
+
+def _log_moment(power: Any, n: Floats) -> Floats:
+    """The log of the mean of ``U^power``, where U is the least of n uniform values."""
+    return np.asarray(np.log(n) + special.betaln(1 + power, n))
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ProvedBounds:
+    """Bounds on a tail that all hold together. Each answer has `value`, `low` and `high`.
+
+    An end that the assumption and the data leave open is 0 or infinite.
+    """
+
+    _assumption: Assumption
+    _estimate: tuple[float, float]  # h, and h log C
+    _region: Region | None
+
+    @property
+    def finite(self) -> bool:
+        """Whether h, and with it every far level, has a finite upper bound."""
+        return self._region is not None
+
+    @property
+    def h(self) -> Estimate:
+        """1/alpha."""
+        if self._region is None:
+            return Estimate(self._estimate[0], 0.0, math.inf)
+        return Estimate(self._estimate[0], float(self._region.h.min()), float(self._region.h.max()))
+
+    @property
+    def alpha(self) -> Estimate:
+        """The tail index."""
+        value, high, low = (1 / h if h else math.inf for h in self.h)
+        return Estimate(value, low, high)
+
+    @property
+    def C(self) -> Estimate:
+        """The constant in ``P(X > x) ≈ C x^(-alpha)``. It alone depends on the unit of the data."""
+        with np.errstate(all="ignore"):
+            value = float(np.exp(np.divide(*self._estimate[::-1])))
+            if self._region is None:
+                return Estimate(value, 0.0, math.inf)
+            logs = self._region.log_scale / self._region.h
+            low, high = np.exp([logs.min(), logs.max()]).tolist()
+        return Estimate(min(max(value, low), high), low, high)
+
+    @property
+    def B1(self) -> float:
+        """The paper's width (2): how far h can lie from its estimate."""
+        return _width(self.h)
+
+    @property
+    def B2(self) -> float:
+        """The paper's width (4): how far C can lie from its estimate."""
+        return _width(self.C)
+
+    def _levels(self, u: Floats) -> Floats:
+        """Rows of the estimate and the ends, for the levels exceeded with the probabilities u."""
+        (h, log_scale), none = self._estimate, np.full(u.size, np.inf)
+        with np.errstate(over="ignore", invalid="ignore"):
+            value = np.exp(log_scale - h * np.log(u))
+            if self._region is None:
+                return np.array([value, -none, none])
+            hs, log_scales = self._region
+            least, most = self._assumption.log_p_range(u, u)
+            low = np.exp((log_scales - hs * most[:, None]).min(axis=1))
+            high = np.exp((log_scales - hs * least[:, None]).max(axis=1))
+        return np.array([value, np.where(most < np.inf, low, -none), high])
+
+    def quantile(self, q: ArrayLike) -> Estimate:
+        """The level that a value is at or under with the probability `q`."""
+        shares = probability("q", q)
+        return shaped(self._levels(1 - shares.ravel()), shares.shape)
+
+    def maximum_quantile(self, n: ArrayLike, q: ArrayLike = 0.5) -> Estimate:
+        """The level that the largest of `n` new values is at or under with the probability `q`."""
+        u = -np.expm1(np.log(probability("q", q)) / at_least("n", n, 1))
+        return shaped(self._levels(np.ravel(u)), np.shape(u))
+
+    def _least_mean(self, n: Floats, region: Region) -> Floats:
+        """Lemma D's lower bound, which is linear in h and so is least at a corner."""
+        h, (b, _), depth = float(region.h.min()), self._assumption, self._assumption.depth
+        if h >= 1:
+            return np.full(n.size, np.inf)
+        if depth**b == 0:
+            return np.zeros(n.size)
+        plain = _log_moment(-h, n)
+        loss = self._assumption.largest_shortfall / depth**b * np.exp(_log_moment(b - h, n) - plain)
+        kept = special.betainc(1 - h, n, depth) - loss * special.betainc(1 + b - h, n, depth)
+        slope = special.digamma(n + 1 - h) - special.digamma(1 - h)
+        lowest = (region.log_scale + (region.h - h) * slope[:, None]).min(axis=1)
+        return np.asarray(np.exp(lowest + plain) * kept)
+
+    def _most_mean(self, n: Floats, region: Region) -> Floats:
+        """Lemma D's upper bound, whose log is convex in h and so is greatest at a corner."""
+        if region.h.max() >= 1:
+            return np.full(n.size, np.inf)
+        b, departure = self._assumption
+        plain, excess = (
+            np.exp(region.log_scale + _log_moment(power - region.h, n[:, None])) for power in (0, b)
+        )
+        return np.asarray((plain + departure * excess).max(axis=1))
+
+    def expected_maximum(self, n: ArrayLike) -> Estimate:
+        """The mean of the largest of `n` new values, with a negative one counted as 0.
+
+        Its upper end is infinite unless alpha is proved to be over 1.
+        """
+        sizes, (h, log_scale) = at_least("n", n, 1), self._estimate
+        flat = sizes.ravel()
+        rows = np.array([[np.inf if h >= 1 else np.nan], [0], [np.inf]]).repeat(flat.size, axis=1)
+        with np.errstate(over="ignore", invalid="ignore"):
+            if h < 1:
+                rows[0] = np.exp(log_scale + _log_moment(-h, flat))
+            if self._region is not None:
+                rows[1] = np.fmax(self._least_mean(flat, self._region), 0)
+                rows[2] = np.fmin(self._most_mean(flat, self._region), np.inf)
+        rows[0] = rows[0].clip(rows[1], rows[2])
+        return shaped(rows, sizes.shape)
+
+    def __repr__(self) -> str:
+        return "ProvedBounds(alpha from {1:.4g} to {2:.4g})".format(*self.alpha)
+
+
+def _width(estimate: Estimate) -> float:
+    value, low, high = estimate
+    return float(max(high - value, value - low)) if high < math.inf else math.inf
+
+
+def widest_bounds(
+    law: TailConstants,
+    size: int,
+    b: float = 1,
+    departure: float = 1,
+    delta: float = 0.05,
+    anytime: bool = False,
+) -> ProvedBounds:
+    """The bounds within which those of `certify` will lie, with probability ``1 - delta``.
+
+    It needs no data, so it can say beforehand what a sample of this size is sure to prove. A
+    typical sample gives bounds that are about half as wide.
+
+    Parameters
+    ----------
+    law : law
+        Anything with an `alpha` and a `C`, such as one of `tailstats.laws`, that meets the
+        assumption.
+    size : int
+        The number of values in the sample.
+    b, departure, delta, anytime
+        As in `certify`.
+
+    Returns
+    -------
+    ProvedBounds
+        Each `value` is that of the pure power law with this alpha and C.
+
+    Examples
+    --------
+    >>> from tailstats import laws
+    >>> print("{1:.2f} to {2:.2f}".format(*widest_bounds(laws.frechet(2), 100_000).alpha))
+    1.77 to 2.26
+    """
+    assumption, delta = checked_options(b, departure, delta)
+    if not at_least("size", size, 1) <= MOST_VALUES:
+        raise ArgumentError(f"size may be {MOST_VALUES:g} at most, not {size:g}")
+    look, truth = look_at(int(size), delta, anytime), (1 / law.alpha, math.log(law.C) / law.alpha)
+    limits = usual_limits(look.used, assumption, look.delta) if look.used >= 2 else None
+    if limits is None or limits.corners is None:
+        return ProvedBounds(assumption, truth, None)
+    # Lemma E: the samples that are furthest off have their two values at a corner.
+    return ProvedBounds(assumption, truth, limits.region(*(truth[1] - truth[0] * limits.corners)))

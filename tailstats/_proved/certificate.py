@@ -1,0 +1,241 @@
+"""The bounds that one sample proves, with what they assume and whether the sample refutes it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from tailstats._base.estimate import Estimate
+from tailstats._base.text import TextTable, format_number
+from tailstats._base.types import Floats
+from tailstats._paper.tail_index import hill_at
+from tailstats._proved.assumption import Assumption
+from tailstats._proved.bounds import LARGEST_DEPARTURE, ProvedBounds, checked_options
+from tailstats._proved.event import Event, Look, likely_event, values_needed
+from tailstats._proved.refutation import refutes, smallest_departure
+from tailstats._proved.region import Region, usual_limits
+from tailstats._sample.side import SIDES, Tail
+from tailstats.online import hill_count
+
+Row = tuple[str, float, float, float]
+_GROWTH = 0.25, 0.5, 1, 2, 4  # multiples of the departure, in the table of how the bounds grow
+
+
+def _estimate(ascending: Floats, b: float, region: Region | None) -> tuple[float, float]:
+    """Hill's h at the paper's rate, kept within its bounds, and h log C from Hill's threshold."""
+    size = ascending.size
+    k = hill_count(size, size - int(ascending.searchsorted(0, "right")), b)
+    if k < 1:
+        return math.nan, math.nan
+    h = float(hill_at(ascending[::-1], k))
+    if region is not None:
+        h = min(max(h, float(region.h.min())), float(region.h.max()))
+    return h, math.log(ascending[-k - 1]) + h * math.log(k / size)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Certificate(ProvedBounds):
+    """The result of `certify`. Print it for the bounds and what they assume.
+
+    Attributes
+    ----------
+    n : int
+        The number of values given.
+    delta, anytime, tail
+        As they were passed to `certify`.
+    refuted : bool
+        Whether the data contradict the assumption. Every bound that rests on it is then withdrawn.
+    """
+
+    n: int
+    delta: float
+    anytime: bool
+    tail: Tail
+    refuted: bool
+    _look: Look
+    _ascending: Floats
+    _remarks: tuple[str, ...]
+
+    @classmethod
+    def _of(
+        cls,
+        ascending: Floats,
+        assumption: Assumption,
+        look: Look,
+        about: tuple[int, float, bool, Tail],
+        remarks: tuple[str, ...] = (),
+    ) -> Self:
+        region, refuted = None, False
+        if look.used >= 2:
+            plan = look.used, assumption, look.delta
+            levels, limits = ascending[-likely_event(*plan).ranks], usual_limits(*plan)
+            refuted = refutes(levels, limits)
+            if not refuted and limits.corners is not None:
+                region = limits.region(*np.log(levels[-2:, None]))
+        estimate = _estimate(ascending, assumption.b, region)
+        return cls(assumption, estimate, region, *about, refuted, look, ascending, remarks)
+
+    @property
+    def b(self) -> float:
+        """The assumed lower bound on the second-order parameter."""
+        return self._assumption.b
+
+    @property
+    def departure(self) -> float:
+        """The assumed limit on the departure from a power law."""
+        return self._assumption.departure
+
+    @property
+    def used(self) -> int:
+        """How many values the bounds rest on: all, or with `anytime` those to its checkpoint."""
+        return self._look.used
+
+    @property
+    def next_size(self) -> int:
+        """The number of values at which the bounds are next renewed."""
+        return self._look.next_size
+
+    @property
+    def _event(self) -> Event:
+        return likely_event(self.used, self._assumption, self._look.delta)
+
+    @cached_property
+    def smallest_departure(self) -> float:
+        """A lower bound on the law's departure for this b, which holds with the other bounds."""
+        if self.used < 2:
+            return 0.0
+        return smallest_departure(self._ascending[-self._event.ranks], self._event, self.b)
+
+    @cached_property
+    def values_needed(self) -> int | None:
+        """If the values are too few for a finite bound, the number that would be enough.
+
+        It is None if the bounds are finite or refuted, or if even 10^15 values would not do.
+        """
+        if self.finite or self.refuted:
+            return None
+        return values_needed(self.n, self._assumption, self.delta, self.anytime)
+
+    def _levels(self, u: Floats) -> Floats:
+        """Within the data, order statistics bound a level too, and with no assumption."""
+        value, low, high = super()._levels(u)
+        if self.used >= 2:
+            ranks, lows, highs, _ = self._event
+            levels = self._ascending[-ranks]
+            low = np.maximum(low, np.where(lows >= u[:, None], levels, -np.inf).max(axis=1))
+            high = np.minimum(high, np.where(highs <= u[:, None], levels, np.inf).min(axis=1))
+            rank = np.minimum((u * self.used).astype(np.intp) + 1, self.used)
+            value = np.where(rank > ranks[-2], self._ascending[-rank], value)
+        return np.array([value.clip(low, high), low, high])
+
+    def _assuming(self, assumption: Assumption) -> Self:
+        about = self.n, self.delta, self.anytime, self.tail
+        return self._of(self._ascending, assumption, self._look, about)
+
+    @property
+    def _far(self) -> int:
+        """A round number of values that is at least ten times the sample."""
+        return int(10 ** math.ceil(math.log10(self.n) + 1))
+
+    def _far_level(self) -> Estimate:
+        return Estimate(*self._levels(np.array([1 / self._far]))[:, 0].tolist())
+
+    def by_departure(self, departures: Sequence[float] | None = None) -> TextTable:
+        """A table of how the bounds on alpha and on a far level grow with the departure.
+
+        Each row is what `certify` gives for that departure, from two order statistics of its own.
+        So the ends need not move steadily, and to pick a row for its numbers voids the guarantee.
+        By default the departures lie around the one assumed or, if the data refute it, above the
+        smallest that they allow.
+        """
+        if departures is None:
+            middle = 5 * self.smallest_departure if self.refuted else self.departure or 1
+            rounded = [float(f"{middle * factor:.2g}") for factor in _GROWTH]
+            departures = [one for one in rounded if one <= LARGEST_DEPARTURE]
+        rows: list[tuple[object, ...]] = []
+        for departure in departures:
+            other = self._assuming(checked_options(self.b, departure, self.delta)[0])
+            ends = *other.alpha[1:], *other._far_level()[1:]
+            rows.append((format_number(departure), *(["refuted"] * 4 if other.refuted else ends)))
+        header = "departure", "alpha low", "alpha high", "level low", "level high"
+        title = f"With other departures; the level is exceeded once in {self._far:,} values"
+        return TextTable(header, rows, title)
+
+    def _maxima(self, size: int) -> list[Row]:
+        return [
+            (f"median maximum of the next {size:,}", *self.maximum_quantile(size)),
+            (f"expected maximum of the next {size:,}", *self.expected_maximum(size)),
+        ]
+
+    def _usual_answers(self) -> list[Row]:
+        far = f"exceeded once in {self._far:,} values", *self._far_level()
+        return [far, *self._maxima(self.n)]
+
+    def _claim(self) -> str:
+        when = ", and at all sample sizes at once" if self.anytime else ""
+        chance = f"{1 - self.delta:.10g}" if self.delta > 1e-9 else f"1 - {self.delta:g}"
+        return (
+            "Assumed: the values are independent draws from one law, and P(X > x) is within "
+            f"{self.departure:g} p^{1 + self.b:g} of the power law p = C x^-alpha wherever p <= 1 "
+            f"(b = {self.b:g}, departure = {self.departure:g}). Then, with probability at least "
+            f"{chance}, all these bounds hold together{when}."
+        )
+
+    def _verdict(self) -> str:
+        needs = f"a departure of {self.smallest_departure:.3g} or more"
+        if self.refuted:
+            return (
+                f"The data refute this assumption, so nothing is proved. They need {needs}, or a "
+                "smaller b. If the tail may not be a power law at all, use `fit`."
+            )
+        if not self.finite:
+            enough = f"{self.values_needed:,}" if self.values_needed else "over 10^15"
+            return (
+                f"There are too few values for a finite bound: {enough} would do, or fewer with a "
+                "smaller departure or a larger b."
+            )
+        allowed = f"They need {needs}" if self.smallest_departure else "They allow a departure of 0"
+        return (
+            f"The data do not refute this assumption. {allowed}. No sample can confirm it, or put "
+            "an upper limit on the departure."
+        )
+
+    def _tables(self, answers: Sequence[Row] = ()) -> list[TextTable]:
+        rows = [("alpha", *self.alpha), ("h = 1/alpha", *self.h), ("C", *self.C)]
+        remarks = list(self._remarks)
+        if self.finite:
+            widths = f"B1 = {format_number(self.B1)} and B2 = {format_number(self.B2)}"
+            remarks.append(f"h and C lie within {widths} of their estimates.")
+        if self.anytime:
+            remarks.append(
+                f"The bounds rest on the first {self.used:,} values, and are next renewed at "
+                f"{self.next_size:,}."
+            )
+        state = "refuted" if self.refuted else "proved bounds" if self.finite else "too few"
+        main = TextTable(
+            ("", "estimate", "low", "high"),
+            [*rows, *(answers or self._usual_answers())],
+            f"{SIDES[self.tail].title} of {self.n:,} values: {state}",
+            remarks,
+            [self._claim(), self._verdict()],
+        )
+        return [main, self.by_departure()]
+
+    def summary(self) -> str:
+        """The assumption and the data's verdict on it, the bounds, and how they would grow."""
+        return "\n\n".join(table.text() for table in self._tables())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The assumption, the verdict and the bounds on the constants, as plain Python values."""
+        names = "n used tail b departure delta anytime refuted finite smallest_departure"
+        plain = {name: getattr(self, name) for name in f"{names} values_needed B1 B2".split()}
+        return plain | {name: getattr(self, name)._asdict() for name in ("h", "alpha", "C")}
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        return "".join(table.html() for table in self._tables())

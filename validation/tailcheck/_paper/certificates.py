@@ -1,0 +1,156 @@
+"""The proved bounds of `tailstats.certify`: that they hold, and how fast they shrink."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+import tailstats
+from tailcheck._harness.check import Check, Floats
+from tailcheck._harness.figures import Lines
+from tailcheck._harness.power import gap_noticed, on_shares
+from tailcheck._harness.sampling import (
+    BINOMIAL_TEST,
+    law_name,
+    log_slope,
+    p_not_above_zero,
+    repeat,
+    share_test,
+)
+from tailstats.workers import Workers
+
+_NEW_VALUES = 10_000
+_CHANCES = np.array([0.5, 0.05, 1e-3, 1e-7])
+_LOOKS = 25
+_HUGE_SIZES = 10**11, 10**13, 10**15
+_SLOPE_TOLERANCE = 0.02
+_WIDTHS = ("B1", tailstats.b1_width), ("B2", tailstats.b2_width)
+
+
+def _answers(proved: Any) -> Floats:
+    """Rows of the estimates and of the two ends, for h and then for each of the other answers."""
+    singles = proved.maximum_quantile(_NEW_VALUES, 0.5), proved.expected_maximum(_NEW_VALUES)
+    return np.hstack([np.transpose([proved.h, proved.C, *singles]), proved.quantile(1 - _CHANCES)])
+
+
+def _truths(law: Any) -> Floats:
+    median = law.isf(1 - 0.5 ** (1 / _NEW_VALUES))
+    mean = tailstats.expected_maximum(law, _NEW_VALUES)
+    return np.array([1 / law.alpha, law.C, median, mean, *law.isf(_CHANCES)])
+
+
+def _held(
+    certify: Callable[..., Any], delta: float, anytime: bool, truths: Floats, x: Floats, law: Any
+) -> list[bool]:
+    """Whether h's bounds held at every look, and whether all that the proof claims did."""
+    of_h = of_all = True
+    for size in np.geomspace(30, x.size, _LOOKS).round().astype(int) if anytime else [x.size]:
+        options = law.beta, law.departure, delta, anytime
+        try:
+            proved = certify(x[:size], *options)
+        except tailstats.DataError:
+            return [False, False]
+        _, low, high = _answers(proved)
+        _, lowest, highest = _answers(tailstats.widest_bounds(law, size, *options))
+        inside = (low <= truths) & (truths <= high)
+        foreseen = (lowest <= low).all() and (high <= highest).all()
+        of_h &= inside[0]
+        of_all &= inside.all() and foreseen and not proved.refuted
+    return [of_h, of_all]
+
+
+def certified_coverage(
+    laws: Sequence[Any],
+    sizes: Sequence[int],
+    *,
+    deltas: Sequence[float] = (0.3, 0.05),
+    anytime: bool = False,
+    certify: Callable[..., Any] = tailstats.certify,
+    runs: int = 400,
+    seed: int = 0,
+    workers: Workers | None = None,
+) -> Check:
+    """Check that all of a certificate's bounds hold together, as often as is proved.
+
+    Each law states its `beta` and `departure`, as those of `tailstats.laws` and `EdgeLaw` do. With
+    `anytime`, a sample counts only if its bounds hold at every one of 25 looks as it grows.
+    """
+    rows = []
+    for number, law in enumerate(laws):
+        for delta in deltas:
+            measure = partial(_held, certify, delta, anytime, _truths(law))
+            (found,) = repeat(measure, [law], sizes, runs, seed + number, workers)
+            rows += [
+                {"law": law_name(law), "δ": delta, "n": size, "of h alone": held[:, 0].mean()}
+                | share_test(held[:, 1], 1 - delta)
+                for size, held in zip(sizes, found, strict=True)
+            ]
+    strictest = [row for row in rows if row["δ"] == min(deltas)]
+    when = ", at all sample sizes at once" * anytime
+    return Check(
+        f"coverage of the proved bounds{when}",
+        "With probability 1 - δ the bounds on h, C, quantiles and maxima all hold, they lie within "
+        f"widest_bounds, and the assumption is not refuted{when}.",
+        f"{runs:,} samples a row, with each law's own β and departure. {BINOMIAL_TEST}",
+        rows,
+        Lines(rows, "n", "coverage", ["δ"], marks={"required": 1 - min(deltas)}),
+        [row["p"] for row in rows],
+        seed=seed,
+        key=f"worst coverage {min(row['coverage'] for row in strictest):.3f}, "
+        f"for {1 - min(deltas):g}",
+        notices=partial(on_shares, runs, 1 - min(deltas)),
+    )
+
+
+def _widths(certify: Callable[..., Any], x: Floats, law: Any) -> tuple[float, float]:
+    proved = certify(x, law.beta, law.departure)
+    return proved.B1, proved.B2
+
+
+def certified_rates(
+    laws: Sequence[Any],
+    sizes: Sequence[int] = (10**4, 10**5, 10**6),
+    *,
+    certify: Callable[..., Any] = tailstats.certify,
+    runs: int = 100,
+    seed: int = 0,
+    workers: Workers | None = None,
+) -> Check:
+    """Check that the proved B1 and B2 shrink at least as fast as the paper's (2) and (4)."""
+    logs = np.log(repeat(partial(_widths, certify), laws, sizes, runs, seed, workers))
+    typical, errors = np.exp(logs.mean(axis=2)), logs.std(axis=2, ddof=1) / runs**0.5 + 1e-9
+    rows, points = [], []
+    for (number, law), (column, (name, formula)) in product(enumerate(laws), enumerate(_WIDTHS)):
+        found = typical[number, :, column]
+        constants = found / formula(sizes, 0.05, law.beta)
+        slope, error = log_slope(sizes, constants, errors[number, :, column])
+        far = [
+            getattr(tailstats.widest_bounds(law, n, law.beta, law.departure), name)
+            / formula(n, 0.05, law.beta)
+            for n in _HUGE_SIZES
+        ]
+        label = {"law": law_name(law), "width": name}
+        rows.append(
+            label
+            | {"D or E at the largest n": constants[-1], "its slope": slope}
+            | {"standard error": error, "for the widest bounds": log_slope(_HUGE_SIZES, far)[0]}
+            | {"p": p_not_above_zero(slope - _SLOPE_TOLERANCE, error)}
+        )
+        points += [label | {"n": n, "size": w} for n, w in zip(sizes, found, strict=True)]
+    noise = max(row["standard error"] for row in rows)
+    return Check(
+        "rates of the proved B1 and B2",
+        "The proved widths are the paper's (2) and (4), with a D and an E that do not grow with n.",
+        f"Each width is a geometric mean over {runs:,} samples, and D or E is its ratio to the "
+        f"paper's formula. A z test allows the log of that a slope of {_SLOPE_TOLERANCE} on log n. "
+        "So much is also allowed to the widest bounds, from n = 10^11 to 10^15.",
+        rows,
+        Lines(points, "n", "size", ["width"], log_y=True),
+        [row["p"] for row in rows],
+        within_tolerance=all(row["for the widest bounds"] <= _SLOPE_TOLERANCE for row in rows),
+        seed=seed,
+        key=f"slopes of D and E at most {max(row['its slope'] for row in rows):+.3f}",
+        notices=lambda level: f"a slope of {_SLOPE_TOLERANCE + gap_noticed(noise, level):.2f}",
+    )

@@ -1,0 +1,145 @@
+"""The guarantee of `ExtremeHunter.certified`: Proposition 5 of docs/proofs.md."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import tailstats
+from tailcheck._harness.check import Check
+from tailcheck._harness.figures import Lines
+from tailcheck._harness.power import on_shares
+from tailcheck._harness.sampling import BINOMIAL_TEST, draw, share_test
+from tailstats.workers import Workers
+
+_MOST_PULLS = 10**12
+
+
+class Promise(NamedTuple):
+    """What holds with probability 1 - delta. A limit is infinite where nothing is proved.
+
+    Attributes
+    ----------
+    best : int
+        The place of the best arm among the laws.
+    pulls : list of float
+        The most pulls that each arm gets within the horizon. The best arm's is the horizon.
+    proved_by : float
+        The step by which `proven_best` names the best arm, which may lie beyond the horizon.
+    """
+
+    best: int
+    pulls: list[float]
+    proved_by: float
+
+
+def promise(
+    laws: Sequence[Any], horizon: int, b: float = 1, departure: float = 1, delta: float = 0.1
+) -> Promise:
+    """Work out what `ExtremeHunter.certified` guarantees on these laws, with no simulation.
+
+    Each law has `alpha`, `C`, `sf` and `isf`, as those of `tailstats.laws` do.
+
+    Examples
+    --------
+    >>> from tailstats.laws import pareto
+    >>> promise([pareto(1.5), pareto(8)], horizon=100_000).pulls
+    [100000, 1162]
+    """
+    checkpoints = [32]
+    while checkpoints[-1] < _MOST_PULLS:
+        checkpoints.append(math.ceil(1.25 * checkpoints[-1]))
+
+    def ends(law: Any, size: int) -> list[tuple[float, float]]:
+        widest = tailstats.widest_bounds(law, size, b, departure, delta / (len(laws) + 1), True)
+        both = widest.expected_maximum(horizon)[1:], widest.maximum_quantile(horizon)[1:]
+        return list(zip(*both, strict=True))
+
+    def first(holds: Callable[[int], bool]) -> float:
+        return next(filter(holds, checkpoints), math.inf)
+
+    u = -math.expm1(math.log(0.5) / horizon)
+    worths = [(float(tailstats.expected_maximum(law, horizon)), float(law.isf(u))) for law in laws]
+    best = worths.index(max(worths))
+
+    def limits(law: Any) -> tuple[float, float]:
+        trails = first(lambda size: ends(law, size)[1] < worths[best])
+        ruled_out = first(lambda size: ends(law, size)[1] < ends(laws[best], size)[0])
+        as_a_rival = first(lambda size: 8 * len(laws) * size >= horizon)
+        return min(max(trails, min(ruled_out, as_a_rival)), horizon), ruled_out
+
+    found = [(horizon, 32) if place == best else limits(law) for place, law in enumerate(laws)]
+    pulls, ruled_out = zip(*found, strict=True)
+    return Promise(best, list(pulls), 11 * len(laws) * max(ruled_out) + 1)
+
+
+def _play(
+    make: Callable[..., Any], laws: Sequence[Any], horizon: int, promised: Promise, seed: list[int]
+) -> tuple[bool, float, float]:
+    """Whether one run kept the promise, its pulls of worse arms, and when it named the best."""
+    policy, pulls = make(len(laws), horizon, rng=seed[-1]), np.zeros(len(laws), int)
+    right, named_at = True, math.inf
+    while (step := int(pulls.sum())) < horizon:
+        arm, count = policy.ask_block(horizon - step)
+        policy.tell_many(arm, draw(laws[arm], count, [*seed, step]))
+        pulls[arm] += count
+        if (named := policy.proven_best()) is not None:
+            right, named_at = right and named == promised.best, min(named_at, step + count)
+    in_time = named_at <= promised.proved_by or promised.proved_by > horizon
+    kept = right and in_time and bool((pulls <= promised.pulls).all())
+    return kept, float(horizon - pulls[promised.best]), named_at
+
+
+def certified_hunter(
+    problems: Mapping[str, Sequence[Any]],
+    horizons: Sequence[int] = (10**5, 10**6),
+    *,
+    delta: float = 0.1,
+    policy: Callable[..., Any] | None = None,
+    runs: int = 200,
+    seed: int = 0,
+    workers: Workers | None = None,
+) -> Check:
+    """Check the limits on the pulls of worse arms, and that `proven_best` is right and in time.
+
+    The default `policy` is `ExtremeHunter.certified`. It is told the least beta of the arms, and
+    their largest departure if that is over 1.
+    """
+    import extreme_bandits  # only the checks of policies need it
+
+    rows: list[dict[str, Any]] = []
+    for number, (title, laws) in enumerate(problems.items()):
+        b, departure = min(law.beta for law in laws), max(1, *(law.departure for law in laws))
+        options = {"b": b, "departure": departure, "delta": delta}
+        make = partial(policy or extreme_bandits.ExtremeHunter.certified, **options)
+        for horizon in horizons:
+            promised = promise(laws, horizon, **options)
+            tasks = [(make, laws, horizon, promised, [seed, number, run]) for run in range(runs)]
+            kept, worse, named_at = np.transpose((workers or Workers()).map(_play, tasks))
+            rows.append(
+                {"law": title, "n": horizon, "mean pulls of worse arms": worse.mean()}
+                | {"their limit": float(min(sum(promised.pulls) - horizon, horizon))}
+                | {"median step of the proof": np.sort(named_at)[runs // 2]}
+                | {"its limit": float(promised.proved_by)}
+                | share_test(kept, 1 - delta)
+            )
+    points = [
+        {"law": row["law"], "n": row["n"], "kind": key, "pulls of worse arms": row[key]}
+        for row in rows
+        for key in ("mean pulls of worse arms", "their limit")
+    ]
+    return Check(
+        "the certified hunter's guarantee",
+        f"With probability 1 - δ, for δ = {delta:g}, no worse arm passes its limit of pulls, "
+        "proven_best never names one, and it names the best arm by the promised step.",
+        f"{runs:,} runs a row. Coverage is the share of runs in which all three hold. "
+        + BINOMIAL_TEST,
+        rows,
+        Lines(points, "n", "pulls of worse arms", ["kind"], log_y=True),
+        [row["p"] for row in rows],
+        seed=seed,
+        key=f"kept in {min(row['coverage'] for row in rows):.0%} of the runs or more",
+        notices=partial(on_shares, runs, 1 - delta),
+    )
