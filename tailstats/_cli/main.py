@@ -1,5 +1,6 @@
 """The command and its arguments."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -227,12 +228,24 @@ def compare(**options: Any) -> None:
     _run(True, **options)
 
 
+def _fraction(text: str | float) -> float:
+    top, _, bottom = str(text).partition("/")
+    return float(top) / (float(bottom or 1) or math.nan)
+
+
 @command.command()
 @click.argument("files", nargs=-1, required=True)
 @click.option("--column", "columns", multiple=True, help="The column; repeat it for several.")
 @click.option("--by", help="Bound each group of this column.")
 @click.option("--time", help="A column of dates or times, which gives the order of the values.")
-@click.option("--b", default=1.0, show_default=True, help="How fast the law nears a power law.")
+@click.option(
+    "--b",
+    type=_fraction,
+    default=1.0,
+    metavar="NUMBER",
+    show_default=True,
+    help="How fast the law nears a power law, such as 1 or 2/3.",
+)
 @click.option("--departure", default=1.0, show_default=True, help="How far it may be from one.")
 @click.option("--delta", default=0.05, show_default=True, help="The chance that any bound fails.")
 @click.option("--anytime", is_flag=True, help="Hold at all sizes at once, as the file grows.")
@@ -240,7 +253,7 @@ def compare(**options: Any) -> None:
 @click.option(
     "--maximum-of",
     "sizes",
-    type=click.IntRange(1, 10**15),
+    type=float,
     metavar="N",
     multiple=True,
     help="Bound the median and the mean of the largest of N new values.",

@@ -13,7 +13,7 @@ from tailstats._report.answers import Answer, format_share
 from tailstats.files import Reading
 
 
-def _answers(proved: Certificate, quantiles: Sequence[float], sizes: Sequence[int]) -> list[Row]:
+def _answers(proved: Certificate, quantiles: Sequence[float], sizes: Sequence[float]) -> list[Row]:
     asked = [(f"{format_share(q)} quantile", *proved.quantile(q)) for q in quantiles]
     return (
         asked + [row for size in sizes for row in proved._maxima(size)] or proved._usual_answers()
@@ -27,7 +27,7 @@ def run_certify(
     by: str | None,
     time: str | None,
     quantiles: Sequence[float],
-    sizes: Sequence[int],
+    sizes: Sequence[float],
     as_json: bool,
     reading: Reading,
     **options: Any,

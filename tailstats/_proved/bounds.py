@@ -1,6 +1,7 @@
 """What a polygon of power laws says about levels and maxima: Proposition 2 of docs/proofs.md."""
 
 import math
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,14 +13,14 @@ from tailstats._base.arguments import at_least, probability
 from tailstats._base.errors import ArgumentError
 from tailstats._base.estimate import Estimate, shaped
 from tailstats._base.types import Floats
-from tailstats._paper.definition2 import TailConstants
 from tailstats._proved.assumption import Assumption
 from tailstats._proved.event import MOST_VALUES, look_at
 from tailstats._proved.region import Region, usual_limits
+from tailstats.laws import SecondOrderPareto
 
 # Beyond these, the Beta quantiles and the roots that the bounds rest on leave the range of floats.
-LARGEST_DEPARTURE = 1e100
-_RANGES = {"b": (0.01, 100), "departure": (0, LARGEST_DEPARTURE), "delta": (1e-100, 0.5)}
+SMALLEST_B, LARGEST_DEPARTURE = 0.01, 1e100
+_RANGES = {"b": (SMALLEST_B, 100), "departure": (0, LARGEST_DEPARTURE), "delta": (1e-100, 0.5)}
 
 
 def checked_options(b: float, departure: float, delta: float) -> tuple[Assumption, float]:
@@ -72,6 +73,8 @@ class ProvedBounds:
                 return Estimate(value, 0.0, math.inf)
             logs = self._region.log_scale / self._region.h
             low, high = np.exp([logs.min(), logs.max()]).tolist()
+        # An end that leaves the range of floats is rounded outwards.
+        low, high = min(low, sys.float_info.max), max(high, sys.float_info.min)
         return Estimate(min(max(value, low), high), low, high)
 
     @property
@@ -158,26 +161,27 @@ def _width(estimate: Estimate) -> float:
 
 
 def widest_bounds(
-    law: TailConstants,
+    law: SecondOrderPareto,
     size: int,
-    b: float = 1,
-    departure: float = 1,
+    b: float | None = None,
+    departure: float | None = None,
     delta: float = 0.05,
     anytime: bool = False,
 ) -> ProvedBounds:
     """The bounds within which those of `certify` will lie, with probability ``1 - delta``.
 
-    It needs no data, so it can say beforehand what a sample of this size is sure to prove. A
+    It needs no data, so it can say beforehand what a sample of this size will prove at the least. A
     typical sample gives bounds that are about half as wide.
 
     Parameters
     ----------
-    law : law
-        Anything with an `alpha` and a `C`, such as one of `tailstats.laws`, that meets the
-        assumption.
+    law : SecondOrderPareto
+        A law that states its constants, such as those of `tailstats.laws`.
     size : int
         The number of values in the sample.
-    b, departure, delta, anytime
+    b, departure : float, optional
+        What `certify` will be told, which the law must meet. By default they are the law's own.
+    delta, anytime
         As in `certify`.
 
     Returns
@@ -188,12 +192,16 @@ def widest_bounds(
     Examples
     --------
     >>> from tailstats import laws
-    >>> print("{1:.2f} to {2:.2f}".format(*widest_bounds(laws.frechet(2), 100_000).alpha))
+    >>> print("{1:.2f} to {2:.2f}".format(*widest_bounds(laws.frechet(2), 100_000, 1, 1).alpha))
     1.77 to 2.26
     """
-    assumption, delta = checked_options(b, departure, delta)
-    if not at_least("size", size, 1) <= MOST_VALUES:
-        raise ArgumentError(f"size may be {MOST_VALUES:g} at most, not {size:g}")
+    if not hasattr(law, "departure"):
+        raise ArgumentError("the law must state its constants; wrap it in laws.SecondOrderPareto")
+    assumption, delta = checked_options(
+        law.beta if b is None else b, law.departure if departure is None else departure, delta
+    )
+    if np.ndim(size) or not 1 <= size <= MOST_VALUES:
+        raise ArgumentError(f"size must be one number from 1 to {MOST_VALUES:g}, not {size!r}")
     look, truth = look_at(int(size), delta, anytime), (1 / law.alpha, math.log(law.C) / law.alpha)
     limits = usual_limits(look.used, assumption, look.delta) if look.used >= 2 else None
     if limits is None or limits.corners is None:

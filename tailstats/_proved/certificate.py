@@ -7,16 +7,17 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from scipy import special
 
 from tailstats._base.estimate import Estimate
 from tailstats._base.text import TextTable, format_number
 from tailstats._base.types import Floats
 from tailstats._paper.tail_index import hill_at
 from tailstats._proved.assumption import Assumption
-from tailstats._proved.bounds import LARGEST_DEPARTURE, ProvedBounds, checked_options
+from tailstats._proved.bounds import LARGEST_DEPARTURE, SMALLEST_B, ProvedBounds, checked_options
 from tailstats._proved.event import Event, Look, likely_event, values_needed
 from tailstats._proved.refutation import refutes, smallest_departure
-from tailstats._proved.region import Region, usual_limits
+from tailstats._proved.region import usual_limits
 from tailstats._sample.side import SIDES, Tail
 from tailstats.online import hill_count
 
@@ -24,16 +25,21 @@ Row = tuple[str, float, float, float]
 _GROWTH = 0.25, 0.5, 1, 2, 4  # multiples of the departure, in the table of how the bounds grow
 
 
-def _estimate(ascending: Floats, b: float, region: Region | None) -> tuple[float, float]:
-    """Hill's h at the paper's rate, kept within its bounds, and h log C from Hill's threshold."""
+def _by_hill(ascending: Floats, b: float) -> tuple[float, float]:
+    """h and h log C, by Hill's estimate at the paper's rate."""
     size = ascending.size
     k = hill_count(size, size - int(ascending.searchsorted(0, "right")), b)
     if k < 1:
         return math.nan, math.nan
     h = float(hill_at(ascending[::-1], k))
-    if region is not None:
-        h = min(max(h, float(region.h.min())), float(region.h.max()))
     return h, math.log(ascending[-k - 1]) + h * math.log(k / size)
+
+
+def _by_the_pair(logs: Floats, ranks: Any, size: int) -> tuple[float, float]:
+    """h and h log C, for the line through two order statistics at the mean of their log U."""
+    near, deep = special.digamma(ranks) - special.digamma(size + 1)
+    h = float((logs[0] - logs[1]) / (deep - near))
+    return h, float(logs[1] + h * deep)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -68,14 +74,16 @@ class Certificate(ProvedBounds):
         about: tuple[int, float, bool, Tail],
         remarks: tuple[str, ...] = (),
     ) -> Self:
-        region, refuted = None, False
+        estimate, region, refuted = None, None, False
         if look.used >= 2:
             plan = look.used, assumption, look.delta
-            levels, limits = ascending[-likely_event(*plan).ranks], usual_limits(*plan)
-            refuted = refutes(levels, limits)
+            ranks, limits = likely_event(*plan).ranks, usual_limits(*plan)
+            refuted = refutes(ascending[-ranks], *limits[:3])
             if not refuted and limits.corners is not None:
-                region = limits.region(*np.log(levels[-2:, None]))
-        estimate = _estimate(ascending, assumption.b, region)
+                logs = np.log(ascending[-ranks[-2:]])
+                estimate = _by_the_pair(logs, ranks[-2:], look.used)
+                region = limits.region(*logs[:, None])
+        estimate = estimate or _by_hill(ascending, assumption.b)
         return cls(assumption, estimate, region, *about, refuted, look, ascending, remarks)
 
     @property
@@ -107,7 +115,8 @@ class Certificate(ProvedBounds):
         """A lower bound on the law's departure for this b, which holds with the other bounds."""
         if self.used < 2:
             return 0.0
-        return smallest_departure(self._ascending[-self._event.ranks], self._event, self.b)
+        found = smallest_departure(self._ascending[-self._event.ranks], self._event, self.b)
+        return max(found, self.departure * self.refuted)
 
     @cached_property
     def values_needed(self) -> int | None:
@@ -143,31 +152,41 @@ class Certificate(ProvedBounds):
     def _far_level(self) -> Estimate:
         return Estimate(*self._levels(np.array([1 / self._far]))[:, 0].tolist())
 
+    def _usual_assumptions(self) -> list[Assumption]:
+        middle = 5 * self.smallest_departure if self.refuted else self.departure or 1
+        same_rate = [(self.b, middle * factor) for factor in _GROWTH]
+        slower = [(self.b / 2, (self.departure or 1) * factor) for factor in (1, 2, 4)]
+        return [
+            Assumption(b, float(f"{departure:.2g}"))
+            for b, departure in same_rate + slower
+            if b >= SMALLEST_B and departure <= LARGEST_DEPARTURE
+        ]
+
     def by_departure(self, departures: Sequence[float] | None = None) -> TextTable:
         """A table of how the bounds on alpha and on a far level grow with the departure.
 
         Each row is what `certify` gives for that departure, from two order statistics of its own.
         So the ends need not move steadily, and to pick a row for its numbers voids the guarantee.
         By default the departures lie around the one assumed or, if the data refute it, above the
-        smallest that they allow.
+        smallest that they allow; and three more rows halve b.
         """
-        if departures is None:
-            middle = 5 * self.smallest_departure if self.refuted else self.departure or 1
-            rounded = [float(f"{middle * factor:.2g}") for factor in _GROWTH]
-            departures = [one for one in rounded if one <= LARGEST_DEPARTURE]
+        asked = () if departures is None else departures
+        given = [checked_options(self.b, departure, self.delta)[0] for departure in asked]
         rows: list[tuple[object, ...]] = []
-        for departure in departures:
-            other = self._assuming(checked_options(self.b, departure, self.delta)[0])
+        for assumption in given or self._usual_assumptions():
+            other = self._assuming(assumption)
             ends = *other.alpha[1:], *other._far_level()[1:]
-            rows.append((format_number(departure), *(["refuted"] * 4 if other.refuted else ends)))
-        header = "departure", "alpha low", "alpha high", "level low", "level high"
-        title = f"With other departures; the level is exceeded once in {self._far:,} values"
-        return TextTable(header, rows, title)
+            rows.append((*assumption, *(["refuted"] * 4 if other.refuted else ends)))
+        return TextTable(
+            ("b", "departure", "alpha low", "alpha high", "level low", "level high"),
+            rows,
+            f"Under other assumptions, each on its own; the level is 1 in {self._far:,}",
+        )
 
-    def _maxima(self, size: int) -> list[Row]:
+    def _maxima(self, size: float) -> list[Row]:
         return [
-            (f"median maximum of the next {size:,}", *self.maximum_quantile(size)),
-            (f"expected maximum of the next {size:,}", *self.expected_maximum(size)),
+            (f"median maximum of the next {size:,.12g}", *self.maximum_quantile(size)),
+            (f"expected maximum of the next {size:,.12g}", *self.expected_maximum(size)),
         ]
 
     def _usual_answers(self) -> list[Row]:
@@ -181,15 +200,16 @@ class Certificate(ProvedBounds):
             "Assumed: the values are independent draws from one law, and P(X > x) is within "
             f"{self.departure:g} p^{1 + self.b:g} of the power law p = C x^-alpha wherever p <= 1 "
             f"(b = {self.b:g}, departure = {self.departure:g}). Then, with probability at least "
-            f"{chance}, all these bounds hold together{when}."
+            f"{chance}, all the bounds in the next table hold together{when}."
         )
 
     def _verdict(self) -> str:
         needs = f"a departure of {self.smallest_departure:.3g} or more"
         if self.refuted:
             return (
-                f"The data refute this assumption, so nothing is proved. They need {needs}, or a "
-                "smaller b. If the tail may not be a power law at all, use `fit`."
+                f"The data refute this assumption, so the bounds that rest on it are withdrawn. "
+                f"They need {needs}, or a smaller b. "
+                "If the tail may not be a power law at all, use `fit`."
             )
         if not self.finite:
             enough = f"{self.values_needed:,}" if self.values_needed else "over 10^15"
@@ -197,10 +217,15 @@ class Certificate(ProvedBounds):
                 f"There are too few values for a finite bound: {enough} would do, or fewer with a "
                 "smaller departure or a larger b."
             )
-        allowed = f"They need {needs}" if self.smallest_departure else "They allow a departure of 0"
+        allowed = (
+            f"They need {needs}"
+            if self.smallest_departure
+            else "They set no lower limit on the departure"
+        )
         return (
-            f"The data do not refute this assumption. {allowed}. No sample can confirm it, or put "
-            "an upper limit on the departure."
+            f"The data do not refute this assumption. {allowed}. No sample can confirm it, and "
+            "many power laws need a small b: 2/alpha for Student's t, and 1/alpha for a shifted or "
+            "rounded Pareto law."
         )
 
     def _tables(self, answers: Sequence[Row] = ()) -> list[TextTable]:

@@ -127,8 +127,9 @@ def certify(
         remarks += (f"{data.omitted:,} missing or masked value(s) were left out.",)
     proved = Certificate._of(ascending, assumption, look, (size, delta, anytime, tail), remarks)
     if proved.refuted and np.unique(ascending[ascending > 0]).size < 2:
+        other_side = tail == "right" and ascending[0] < 0
         raise DataError(
-            "fewer than two distinct values are positive, so no power law fits the tail; for the "
-            "tail of -x, pass tail='left'"
+            "fewer than two distinct values are positive, so no power law fits the tail"
+            + "; for the tail of -x, pass tail='left'" * bool(other_side)
         )
     return proved

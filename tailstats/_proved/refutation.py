@@ -5,27 +5,29 @@ import numpy as np
 from tailstats._base.types import Floats
 from tailstats._proved.assumption import Assumption
 from tailstats._proved.event import Event
-from tailstats._proved.region import Limits
 
 _DEPARTURES = 1e-4, 1e300  # the range in which the smallest is sought
 _BISECTIONS = 24
 
 
-def refutes(levels: Floats, limits: Limits) -> bool:
+def refutes(
+    levels: Floats, least: Floats, most: Floats, gap: tuple[float, float] | None = None
+) -> bool:
     """Whether no line passes through the range of log p at each of these order statistics.
 
     Each asks that ``log X + h least <= h log C <= log X + h most``. Some C meets them all if no
-    left side passes any right side, and each of those conditions is a limit on h alone.
+    left side passes any right side, and each of those conditions is a limit on h alone. A `gap`
+    is a range for the difference of log p between the last two.
     """
-    positive, limited = levels > 0, limits.most < np.inf
+    positive, limited = levels > 0, most < np.inf
     if (limited & ~positive).any():
         return True
     logs = np.log(np.where(positive, levels, 1))
     # Every condition reads h gap <= rise.
-    gaps = (limits.least[positive, None] - limits.most[limited]).ravel()
+    gaps = (least[positive, None] - most[limited]).ravel()
     rises = (logs[limited] - logs[positive, None]).ravel()
-    if limited[-1]:
-        gaps = np.append(gaps, [limits.least_gap, -limits.most_gap])
+    if gap and limited[-1]:
+        gaps = np.append(gaps, [gap[0], -gap[1]])
         rises = np.append(rises, [logs[-2] - logs[-1], logs[-1] - logs[-2]])
     above, below = gaps > 0, gaps < 0
     highest = (rises[above] / gaps[above]).min(initial=np.inf)
@@ -33,10 +35,15 @@ def refutes(levels: Floats, limits: Limits) -> bool:
 
 
 def smallest_departure(levels: Floats, event: Event, b: float) -> float:
-    """The largest departure that the order statistics refute. All ranges widen as it grows."""
+    """The largest departure that the ladder refutes. All ranges widen as it grows.
+
+    The pair is left out, since its ranks depend on the departure that was assumed.
+    """
 
     def refuted(departure: float) -> bool:
-        return refutes(levels, Limits.of(event, Assumption(b, departure)))
+        return refutes(
+            levels[:-2], *Assumption(b, departure).log_p_range(event.lows[:-2], event.highs[:-2])
+        )
 
     low, high = _DEPARTURES
     if not refuted(low):

@@ -30,8 +30,7 @@ class Limits(NamedTuple):
 
     least: Floats
     most: Floats
-    least_gap: float
-    most_gap: float
+    gap: tuple[float, float]
     corners: Floats | None
 
     @classmethod
@@ -39,7 +38,7 @@ class Limits(NamedTuple):
         least, most = assumption.log_p_range(event.lows, event.highs)
         narrow, wide = event.pair.log_p_gap(assumption)
         if not (narrow > 0 and wide < np.inf):
-            return cls(least, most, narrow, wide, None)
+            return cls(least, most, (narrow, wide), None)
         near, deep = np.repeat([least[-2], most[-2]], 2), np.tile([least[-1], most[-1]], 2)
         # The gap's range cuts two corners off the box, which leaves a hexagon.
         corners = np.hstack(
@@ -48,7 +47,7 @@ class Limits(NamedTuple):
                 [near.clip(deep - wide, deep - narrow), deep],
             ]
         )
-        return cls(least, most, narrow, wide, corners)
+        return cls(least, most, (narrow, wide), corners)
 
     def region(self, log_near: Floats, log_deep: Floats) -> Region | None:
         """The lines through the pair's two order statistics, given as logs, at each corner.

@@ -63,23 +63,38 @@ def test_neither_the_unit_nor_the_sign_nor_looking_changes_its_choices(play):
     assert pulled == plain
 
 
-@pytest.mark.parametrize(
-    "odd",
-    [
-        np.zeros(9000),
-        np.repeat(pareto(6).rvs(900, 0), 10),
-        with_zeros(pareto(6), 0.97).rvs(9000, 0),
-    ],
-    ids=["dead", "dependent", "too many zeros"],
-)
-def test_an_arm_that_refutes_the_assumption_voids_the_proof_but_not_the_search(odd, play):
+ODD = {
+    "fewer than two distinct values are positive": np.zeros(9000),
+    "the large values cluster in time": np.repeat(pareto(6).rvs(900, 0), 10),
+    "it needs a larger departure or a smaller b": with_zeros(pareto(6), 0.9).rvs(9000, 0),
+}
+
+
+@pytest.mark.parametrize(("cause", "odd"), ODD.items())
+def test_an_arm_that_refutes_the_assumption_voids_the_proof_but_not_the_search(cause, odd, play):
     policy = ExtremeHunter.certified(3, 9000, rng=0)
     pulled = play(policy, [odd, *rewards_of([pareto(1.2), pareto(8)])], 9000)
     assert policy.proven_best() is None
-    assert verdicts(policy) == ["refutes the assumption", "no proof", "no proof"]
+    assert verdicts(policy) == [f"no proof: {cause}", "no proof", "no proof"]
+    assert policy.beliefs().to_dicts()[0]["high"] == np.inf
     assert pulled.count(1) > 7500
+    assert pulled.count(0) > 9000 / 8 / 3 / 1.25
     policy.retire_arm(0)
     assert "no proof" not in verdicts(policy)
+
+
+def test_a_new_horizon_has_bounds_of_its_own():
+    policy = ExtremeHunter.certified(2, 100, departure=0)
+    for arm, rewards in enumerate(rewards_of([pareto(2), pareto(8, 30)], 5000)):
+        policy.tell_many(arm, rewards)
+    assert policy.proven_best() == 1  # the expected maxima are 18 and 58
+    policy.horizon = 10**6
+    assert policy.proven_best() == 0  # and now 1,772 and 184
+
+
+def test_an_infinite_width_keeps_an_arm_in_play(play):
+    policy = ExtremeHunter(2, 900, widths=lambda size, _: (np.inf if size < 300 else 0, 0), rng=0)
+    assert 300 <= play(policy, rewards_of([pareto(9), pareto(1.5)]), 900).count(0) < 340
 
 
 def test_most_pulls_go_to_the_best_arm_of_the_papers_first_problem():

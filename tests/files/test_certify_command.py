@@ -20,7 +20,7 @@ def table(tmp_path):
 
 
 def test_the_command_gives_what_the_function_does(run, table):
-    options = "--b 0.8 --departure 0.5 --delta 0.1 --anytime --quantile 0.999 --maximum-of 100"
+    options = "--b 4/5 --departure 0.5 --delta 0.1 --anytime --quantile 0.999 --maximum-of 1e2"
     options += " --column gain --tail left --time day --json"
     status, output, _ = run("tailstats", "certify", table, *options.split())
     found, proved = json.loads(output), tailstats.certify(X, 0.8, 0.5, 0.1, anytime=True)

@@ -100,7 +100,7 @@ def test_proposition_1_from_scratch():
     proved = certify(X)
     assert proved.h[1:] == pytest.approx(rise / np.log(gaps))
     assert proved.alpha == pytest.approx(1 / np.array(proved.h)[[0, 2, 1]])
-    assert proved.h.value == tailstats.hill(X, tailstats.tail_count(X.size))
+    assert proved.h.value == pytest.approx(rise / np.sum(1 / np.arange(j, k)))
     for width, (value, low, high) in (proved.B1, proved.h), (proved.B2, proved.C):
         assert width == max(value - low, high - value)
 
@@ -155,10 +155,10 @@ def test_proposition_3_agrees_with_a_linear_program(seed):
     limits, logs = usual_limits(*plan), np.log(x[-event.likely_event(*plan).ranks])
     limited, rise = limits.most < np.inf, logs[-2] - logs[-1]
     rows = [[p, -1] for p in limits.least] + [[-p, 1] for p in limits.most[limited]]
-    rows += [[limits.least_gap, 0], [-limits.most_gap, 0]]
+    rows += [[limits.gap[0], 0], [-limits.gap[1], 0]]
     sides = [*-logs, *logs[limited], rise, -rise]
     found = optimize.linprog([0, 0], rows, sides, bounds=[(0, None), (None, None)])
-    assert refutes(np.exp(logs), limits) == (found.status == 2)
+    assert refutes(np.exp(logs), *limits[:3]) == (found.status == 2)
 
 
 def test_lemma_f_gives_e_values():
@@ -219,6 +219,18 @@ def test_data_that_nearly_refute_the_assumption_get_no_narrower_bounds():
     departure = 1.3 * certify(x).smallest_departure
     wrong, right = (certify(one, departure=departure).h for one in (x, np.exp(x)))
     assert wrong.high / wrong.low == pytest.approx(right.high / right.low)
+
+
+def test_the_smallest_departure_does_not_depend_on_the_one_assumed():
+    (found,) = {certify(X, departure=a).smallest_departure for a in (0.5, 1, 10)}
+    assert 0 < found < 0.5
+
+
+def test_the_widest_bounds_take_a_laws_own_assumption():
+    law = student(4)
+    assert widest_bounds(law, 10_000).h == widest_bounds(law, 10_000, 0.5, law.departure).h
+    with pytest.raises(ValueError, match="SecondOrderPareto"):
+        widest_bounds(stats.t(4), 10_000)
 
 
 def test_the_table_of_departures_is_what_certify_gives():

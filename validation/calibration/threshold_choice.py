@@ -27,7 +27,7 @@ def errors_over_the_best(law, h, size, rng):
     every = np.arange(1, (samples > 0).sum(axis=1).min())
     paths = np.array([tailstats.hill(x, every) for x in samples])
     best = np.mean((paths - h) ** 2, axis=0).min()
-    ks = np.geomspace(30, every.size, int(np.log(every.size / 30) / np.log(1.15))).round()
+    ks = np.geomspace(15, every.size, int(np.log(every.size / 15) / np.log(1.15))).round()
     paths = paths[:, ks.astype(int) - 1]
     chosen = [
         [path[least_risk(ks, path, path / ks**0.5, **options)] for path in paths]

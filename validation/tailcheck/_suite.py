@@ -153,7 +153,7 @@ def _proofs(quick: bool, experiments: Mapping[str, Any]) -> dict[str, Callable[.
         "proved hunter": partial(
             certified_hunter,
             problems | dict(experiments),
-            [10**5] if quick else [10**5, 10**6],
+            [10**5] if quick else [10**4, 10**5],
             runs=runs // 5,
         ),
     }

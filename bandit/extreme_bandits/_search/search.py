@@ -214,6 +214,7 @@ def search(
     key : callable
         Takes the value from what a callable returns, such as ``lambda result: result.fun``.
     policy : class
+        Which callable to call next. With `resume`, give it again.
     progress : bool, optional
         Show a bar. By default it shows in a terminal, after two seconds.
     rng : int or numpy.random.Generator, optional

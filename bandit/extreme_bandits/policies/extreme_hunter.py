@@ -31,7 +31,7 @@ class _Proof(NamedTuple):
     low: tuple[float, float]
     high: tuple[float, float]
     due: int  # the number of rewards at which they are next renewed
-    refuted: bool
+    refuted: str  # how the rewards contradict the assumption, if they do
 
 
 class ExtremeHunter(IndexPolicy):
@@ -220,6 +220,8 @@ class ExtremeHunter(IndexPolicy):
             return (_NO_TAIL, arm.best), None
         shown = {"rewards": np.array(arm.recent) / tail.scale} if self._shows_rewards else {}
         terms = self.horizon, tail.h, tail.C, *self._widths(arm.pulls, **shown)
+        if math.inf in terms[3:]:  # nothing is known of the arm yet
+            return (_INFINITE, math.inf), tail.h
         if (index := float(tailstats.optimistic_index(*terms))) < math.inf:
             return (_FINITE, tail.scale * index), tail.h
         log_index = math.log(tail.scale) + float(tailstats.log_optimistic_scale(*terms))
@@ -268,21 +270,25 @@ class CertifiedHunter(ExtremeHunter):
 
     def _proof(self, arm: Arm) -> _Proof:
         """The tightest bounds from all the checkpoints that the arm has reached."""
-        low, high, due, refuted = arm.memory.get("proof", (_LEAST, _MOST, self.warm_up, False))
+        if arm.memory.get("horizon") != self.horizon:  # a search by time keeps revising it
+            arm.memory.update(horizon=self.horizon, proof=(_LEAST, _MOST, self.warm_up, ""))
+        low, high, due, refuted = arm.memory["proof"]
         while arm.pulls >= due and not refuted:
             rewards = np.fromiter(arm.recent, float, due)
             try:
                 proved = tailstats.certify(
                     rewards, self.b, self.departure, self._delta_of(arm), anytime=True
                 )
-            except tailstats.DataError:
-                refuted = True
+            except tailstats.DataError as error:
+                refuted = str(error).partition(",")[0]
             else:
                 mean = proved.expected_maximum(self.horizon)
                 median = proved.maximum_quantile(self.horizon)
                 low = max(low[0], mean.low), max(low[1], median.low)
                 high = min(high[0], mean.high), min(high[1], median.high)
-                due, refuted = proved.next_size, proved.refuted or low > high
+                due, contradicted = proved.next_size, proved.refuted or low > high
+                refuted = "it needs a larger departure or a smaller b" if contradicted else ""
+            low, high = (_LEAST, _MOST) if refuted else (low, high)
             arm.memory["proof"] = low, high, due, refuted
         return _Proof(low, high, due, refuted)
 
@@ -304,16 +310,17 @@ class CertifiedHunter(ExtremeHunter):
         return contenders[0].name if len(contenders) == 1 else None
 
     def choose(self) -> tuple[Arm, int]:
-        if not (contenders := self._contenders()):
-            return super().choose()  # nothing can be proved, so play as well as may be
         if due := self.warming_up(self.warm_up):
             return due
-        ready = [arm for arm in contenders if arm.pulls >= self.warm_up]
-        if not ready:  # their rewards are still to come
-            return self.least_tried(list(contenders)), 1
+        contenders = self._contenders()
+        rivals = list(contenders) or self.active
+        ready = [arm for arm in rivals if arm.pulls >= self.warm_up]
         # Optimism alone would drop a rival as soon as it trails, and so never rule it out.
-        arm = self.least_tried(ready)
-        if arm.tried * _RIVAL_DIVISOR * len(self.active) >= self.told:
+        arm = self.least_tried(ready or rivals)
+        is_behind = arm.tried * _RIVAL_DIVISOR * len(self.active) < self.told
+        if not contenders:  # nothing can be proved, so play as well as may be
+            return (arm, 1 + arm.tried // 4) if is_behind else super().choose()
+        if ready and not is_behind:
             arm = self.best_of(ready, [(contenders[one].high, -one.tried) for one in ready])
         return arm, max(contenders[arm].due - arm.pulls - arm.pending, 1)
 
@@ -325,11 +332,7 @@ class CertifiedHunter(ExtremeHunter):
             "expected maximum, low": [proof.low[0] for proof in proofs],
             "high": [proof.high[0] for proof in proofs],
             "verdict": [
-                "refutes the assumption"
-                if proof.refuted
-                else standing
-                if arm in contenders
-                else others
+                standing if arm in contenders else f"{others}: {proof.refuted}".strip(": ")
                 for arm, proof in zip(self.active, proofs, strict=True)
             ],
         }

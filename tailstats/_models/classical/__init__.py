@@ -40,6 +40,6 @@ def threshold_paths(body: Body, n: int) -> dict[str, Floats]:
     paths = {}
     for method in (HillMethod, LikelihoodMethod):
         with suppress(MethodError, TooFewValuesError):  # then it has no path
-            steps = method(Sample(ranked, empirical_hazard(ranked))).path(fewest=15)
+            steps = method(Sample(ranked, empirical_hazard(ranked))).path()
             paths[method.name] = np.transpose([(step.threshold.k, step.xi) for step in steps])
     return paths

@@ -176,7 +176,7 @@ class ThresholdMethod(ABC):
             raise MethodError(f"{self.name} finds no usable threshold: too few positive values")
         return hazard[np.flatnonzero(usable).tolist()]
 
-    def path(self, fewest: int = 30) -> list[ThresholdFit]:
+    def path(self, fewest: int = 15) -> list[ThresholdFit]:
         """Fit at a ladder of thresholds, from the highest down."""
         knots = self._candidates(fewest)
         rungs = np.floor(np.log(self.sample.hazard.events[-1] - knots.events) / np.log(1.15))

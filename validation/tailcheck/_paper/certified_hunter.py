@@ -94,7 +94,7 @@ def _play(
 
 def certified_hunter(
     problems: Mapping[str, Sequence[Any]],
-    horizons: Sequence[int] = (10**5, 10**6),
+    horizons: Sequence[int] = (10**4, 10**5),
     *,
     delta: float = 0.1,
     policy: Callable[..., Any] | None = None,
