@@ -41,7 +41,7 @@ class Aggregate:
     ) -> None:
         self._limit, self._sign, self._level = limit, sign if layer is None else 1, confidence_level
         if layer is None and law.body is not None:
-            law = replace(law, scores=law.scores * law.body.narrowing_of_the_mean())
+            law = replace(law, body=law.body.for_a_sum(count.mean[0, 0]))
         # A few draws stand for all, evenly spread in a guess at a bad total and in a far level.
         t = np.arange(0.1, np.log(200 * count.mean[0, 0] + 200), 0.2)
         sizes = _payments(law, t, layer).clip(max=1e100)

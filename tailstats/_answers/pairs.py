@@ -6,7 +6,7 @@ from scipy import special
 
 from tailstats._answers.questions import Questions
 from tailstats._base.types import Floats
-from tailstats._law.draws import EVEN_LEVELS, even_normals, headed, in_the_order_of
+from tailstats._law.draws import EVEN_LEVELS, Stream, even_normals, headed, in_the_order_of
 from tailstats._law.shape import XI_REACH
 
 _CLEAR = 3.5  # standard errors
@@ -44,7 +44,7 @@ def correlation(one: Questions, other: Questions, t: float) -> float:
 def _paired(one: Floats, other: Floats, alike: float) -> tuple[Floats, Floats]:
     if alike:
         scores = in_the_order_of(one[1:], special.ndtri(EVEN_LEVELS))
-        scores = alike * scores + (1 - alike**2) ** 0.5 * even_normals(197)
+        scores = alike * scores + (1 - alike**2) ** 0.5 * even_normals(Stream.PAIRED_SCORES)
         other = headed(in_the_order_of(scores, np.sort(other[1:])), other[0])
     return one, other
 
@@ -85,7 +85,7 @@ def _xi_at(fit: Questions, n: float) -> Floats:
             np.diff(np.log(rises[:, 0] / rises[:, 2]))[0] / XI_REACH, posinf=0, neginf=0
         )
     error = (1 - n / fit.n) * (n**0.5 / fit.n) ** 0.5 * (1.5 + abs(rows[0]))
-    return np.asarray(rows + change + error * headed(even_normals(196), 0))
+    return np.asarray(rows + change + error * headed(even_normals(Stream.PAIRED_CHANGE), 0))
 
 
 def shapes(one: Questions, other: Questions) -> tuple[Floats, Floats]:

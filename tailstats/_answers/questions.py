@@ -23,6 +23,7 @@ from tailstats._law.law import Law
 from tailstats._law.predictive import Predictive
 from tailstats._law.sampling import FittedLaw, random_values
 from tailstats._law.totals import Count
+from tailstats._models.other_side import other_side
 
 
 def _width(limit: ArrayLike, name: str = "limit") -> Floats:
@@ -194,7 +195,8 @@ class Questions(Estimates):
 
     def mean(self) -> Estimate:
         """The mean of a value; infinite where the tail is too heavy to have one."""
-        return self._answer(means.mean(self._law)[:, None], ())
+        rows = means.mean(self._law, other_side(self._law, self.n))
+        return self._answer(rows[:, None], ())
 
     def layer(self, attachment: ArrayLike, limit: ArrayLike = np.inf) -> Estimate:
         """The expected loss to a layer, for one value.

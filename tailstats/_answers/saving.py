@@ -29,7 +29,7 @@ from tailstats._sample.covariates import Covariate, Design
 from tailstats._sample.findings import Finding, Noticed
 from tailstats._sample.support import Support
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KINDS = (
     Bend,
     Body,

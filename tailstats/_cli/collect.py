@@ -106,7 +106,7 @@ class Collector:
         self._selection = selection = self._selection.settled(table)
         roles = selection.companions
         by, time = ([name] if name else [] for name in (selection.by, selection.time))
-        flags = [roles[role] for role in ("censored", "below") if role in roles]
+        flags = [roles[role] for role in ("censored", "below", "above") if role in roles]
         numeric = set(table.numeric) - ({selection.time} if self._reading.time_format else set())
         numbers = [*selection.columns, *(n for n in selection.covariates if n in numeric)]
         numbers += [roles["truncated"]] if "truncated" in roles else []

@@ -122,6 +122,7 @@ def _fitting_options(command: Callable[..., Any]) -> Callable[..., Any]:
                 help="A value was recorded only if it reached this.",
             ),
             option("--below", help="A column that is true or 1 where a value is an upper bound."),
+            option("--above", help="A column that is true or 1 where the real value is larger."),
             option("--censored", help="A column that is true or 1 where a value is a lower bound."),
             option(
                 "--cumulative/--no-cumulative",

@@ -42,6 +42,7 @@ class Selection:
     year_start: str | None = None
     truncated: str | None = None
     below: str | None = None
+    above: str | None = None
 
     @property
     def threshold(self) -> float | None:
@@ -53,7 +54,7 @@ class Selection:
     @property
     def companions(self) -> dict[str, str]:
         """The column for each of the fit's keywords that has one."""
-        names = "weights", "sample_weights", "censored", "below", "truncated"
+        names = "weights", "sample_weights", "censored", "below", "above", "truncated"
         roles = {name: getattr(self, name) for name in names} | {"times": self.time}
         if self.threshold is not None:
             del roles["truncated"]
@@ -70,6 +71,7 @@ class Selection:
                 self.sample_weights,
                 self.truncated,
                 self.below,
+                self.above,
             )
         )
 
@@ -132,6 +134,7 @@ class Column:
             "sample-weights": selection.sample_weights,
             "censored": selection.censored,
             "below": selection.below,
+            "above": selection.above,
             "truncated": selection.truncated,
             "time": selection.time,
             "covariate": selection.covariates,

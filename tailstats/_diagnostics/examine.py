@@ -1,4 +1,4 @@
-"""Make a `Sample` of ranked values: check them, look for what is unusual, and say what it is."""
+"""Make a `Sample` of a table of ranges: check it, and look for what is unusual in it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,13 +8,13 @@ import numpy as np
 from tailstats._base.errors import AmbiguousDataError, DataError, TooFewValuesError
 from tailstats._base.text import format_number
 from tailstats._diagnostics.clustering import measure_clustering
-from tailstats._diagnostics.lumps import lumpiness
+from tailstats._diagnostics.lumps import copies, roughness
 from tailstats._diagnostics.modes import Gap, stalls, widest_gap
-from tailstats._diagnostics.piles import read_pile, suspect_codes
+from tailstats._diagnostics.piles import Pile, read_pile, suspect_codes
 from tailstats._sample.description import Description
 from tailstats._sample.findings import Finding, Noticed
 from tailstats._sample.hazard import empirical_hazard, pool_size
-from tailstats._sample.ranked import Ranked
+from tailstats._sample.ranges import Ranges
 from tailstats._sample.sample import Clustering, Sample
 from tailstats._sample.side import SIDES
 from tailstats._sample.support import Support
@@ -24,50 +24,55 @@ MINIMUM_SIZE = 30
 _FEWEST_IF_SHARED = 8
 _FEWEST_ABOVE_ZERO = 5
 _FEWEST_IN_A_MODE = 5
+_DOUBT = 0.025  # a reading less likely than this cannot move a 95% interval
 
 
-def _check_enough(ranked: Ranked, fewest: int) -> None:
+def _check_enough(ranges: Ranges, fewest: int) -> None:
     needed = f"at least {fewest} are needed"
-    if ranked.size == 0:
+    if ranges.size == 0:
         raise TooFewValuesError(f"too few values: the sample is empty, and {needed}")
-    if ranked.count_at(ranked.values[0]) == ranked.size and ranked.size > 1:
+    if ranges.count_at(ranges.values[0]) == ranges.size and ranges.size > 1:
         raise TooFewValuesError(
-            f"all {ranked.size:,.0f} values are the same ({ranked.values[0]:g}): a constant has no "
+            f"all {ranges.size:,.0f} values are the same ({ranges.values[0]:g}): a constant has no "
             f"tail, and {needed} that vary"
         )
-    if ranked.size < fewest:
-        raise TooFewValuesError(f"too few values: there are {ranked.size:.0f}, and {needed}")
-    if (pool := pool_size(ranked)) < _FEWEST_ABOVE_ZERO:
+    if ranges.size < fewest:
+        raise TooFewValuesError(f"too few values: there are {ranges.size:.0f}, and {needed}")
+    if ranges.censored_from() == ranges.size:
+        raise TooFewValuesError("every value is censored, and uncensored ones are needed")
+    if (pool := pool_size(ranges)) < _FEWEST_ABOVE_ZERO:
         raise TooFewValuesError(
             f"too few values above zero: there are {pool:.0f}, and at least "
             f"{_FEWEST_ABOVE_ZERO} are needed"
         )
 
 
-def _check_values(ranked: Ranked, support: Support, sign: int) -> None:
-    for value in ranked.values[0], ranked.highs[-1]:
+def _check_values(ranges: Ranges, support: Support, sign: int) -> None:
+    for value in ranges.values[[0, -1]]:
         if not support.low <= value <= support.high:
             raise DataError(
                 f"the value {sign * value:g} lies outside bounds; if it is a code for no value, "
                 "list it in missing="
             )
-    top = ranked.values[-1]
-    if top == support.high or (ranked.censored is not None and ranked.censored.count_at(top)):
+    top = ranges.values[-1]
+    if top == support.high or ranges.censored_from(top):
         return
-    if codes := suspect_codes(ranked):
+    if codes := suspect_codes(ranges):
         listed = ", ".join(f"{sign * code:.15g}" for code in codes)
         raise AmbiguousDataError(
-            f"{ranked.count_at_least(codes[-1]):,.0f} values equal {listed}, far from all the "
+            f"{ranges.count_at_least(codes[-1]):,.0f} values equal {listed}, far from all the "
             f"others. If that is a code for no value, pass missing=[{listed}]; if it is a timeout "
             "or a limit, mark those values with censored=; if no value can go beyond it, pass "
             "bounds=. The command has --missing, --censored and --bounds"
         )
 
 
-def as_recorded(ranked: Ranked, about: Description, omitted: int = 0) -> Sample:
+def as_recorded(
+    ranges: Ranges, about: Description, omitted: int = 0, burst_size: float = 1
+) -> Sample:
     """The first step for all data: read its bounds, its censoring and any pile at its top."""
     sign, findings = SIDES[about.tail].direction, []
-    lows, highs = ranked.extent(ranked.values[[0, -1]])
+    lows, highs = ranges.extent(ranges.values[[0, -1]])
     support = about.support(min(sign * lows[0], sign * highs[1]) >= 0)
     if support.high < about.support().high:
         text = "No value is negative, so no answer is. If values can be, pass bounds=(None, None)."
@@ -75,71 +80,91 @@ def as_recorded(ranked: Ranked, about: Description, omitted: int = 0) -> Sample:
     if omitted:
         text = f"{omitted:,} missing or masked value(s) were left out."
         findings.append(Finding(Noticed.OMITTED, text, omitted))
-    if not ranked.is_histogram:
-        _check_values(ranked, support, sign)
-        support = support.as_rounded(ranked)
-    if ranked.censored is not None:
-        side = "lower" if sign > 0 else "upper"
-        text = f"{ranked.censored.size:,.0f} censored value(s) count as {side} bounds."
-        findings.append(Finding(Noticed.CENSORED, text, ranked.censored.size))
-    elif not ranked.is_histogram and (kind := read_pile(ranked, support)):
-        top = float(ranked.values[-1])
-        pile, end = ranked.count_at(top), "maximum" if sign > 0 else "minimum"
-        text = f"{pile:,.0f} values pile up at the {end}, {sign * top + 0:g}. " + (
+    _check_values(ranges, support, sign)
+    support, top, pile = support.as_rounded(ranges), float(highs[1]), Pile()
+    if count := ranges.censored_from():
+        text = f"{count:,.0f} censored value(s) count as {'lower' if sign > 0 else 'upper'} bounds."
+        findings.append(Finding(Noticed.CENSORED, text, count))
+    lumps = copies(ranges)
+    if not ranges.censored_from(ranges.values[-1]):
+        pile = read_pile(ranges, support, max(lumps, burst_size))
+    count, bounded = ranges.count_at(ranges.values[-1]), top == support.high
+    capped, ending = pile.cap * (not bounded), pile.cap * (not pile.heaped)
+    # A bucket holds its values anywhere inside it, so only an exact value can be a pile.
+    exact = bool(lows[1] == top)
+    if capped > _DOUBT and exact:
+        findings.append(_on_pile(pile, count, sign, top))
+    if capped > 1 - _DOUBT and exact:
+        support, capped = support._replace(high=top, certain=False), 0
+    if (heap := exact and pile.heaped and pile.chance < 0.5) and (bounded or pile.cap > 0.5):
+        ranges = ranges.censored_at_the_top()
+    hazard = empirical_hazard(ranges, support, copied=heap)
+    return Sample(
+        ranges,
+        hazard,
+        about.tail,
+        support,
+        tuple(findings),
+        lumpiness=lumps,
+        capped=capped,
+        ending=ending,
+    )
+
+
+def _on_pile(pile: Pile, count: float, sign: int, top: float) -> Finding:
+    end = "maximum" if sign > 0 else "minimum"
+    text = f"{count:,.0f} values pile up at the {end}, {sign * top + 0:g}. "
+    if pile.cap <= 1 - _DOUBT:
+        text += (
+            f"Answers allow a probability of {pile.cap:.2f} that no value can pass it. If you know "
+            "that none can, pass bounds=."
+        )
+    elif pile.heaped:
+        text += (
             "This is read as a cap, which no answer passes, and the shape is that of the values "
             "below it. To ask about the values as they would be without it, mark them as censored."
-            if kind == Noticed.CAP
-            else 'This is read as the end of a scale. If it stands for "or beyond", mark those '
+        )
+    else:
+        text += (
+            'This is read as the end of a scale. If it stands for "or beyond", mark those '
             "values as censored."
         )
-        findings += [Finding(kind, text, sign * top)] * (top < support.high)
-        if kind == Noticed.CAP:
-            ranked = replace(ranked, censored=Ranked.of(np.array([top]), np.array([pile])))
-        support = support._replace(high=top, certain=top == support.high)
-    return Sample(ranked, empirical_hazard(ranked), about.tail, support, tuple(findings))
+    return Finding(Noticed.CAP if pile.heaped else Noticed.END_OF_SCALE, text, sign * top)
 
 
 def examine(
-    ranked: Ranked, about: Description, timeline: Timeline | None = None, omitted: int = 0
+    ranges: Ranges, about: Description, timeline: Timeline | None = None, omitted: int = 0
 ) -> Sample:
     """For all but block maxima: go on to look for ties, dependence, lumps and gaps."""
-    _check_enough(ranked, _FEWEST_IF_SHARED if about.shared else MINIMUM_SIZE)
-    sample = as_recorded(ranked, about, omitted)
-    ranked, findings, support = sample.ranked, list(sample.findings), sample.support
-    if not ranked.is_histogram:
-        findings += _on_values(ranked)
+    _check_enough(ranges, _FEWEST_IF_SHARED if about.shared else MINIMUM_SIZE)
     clustering = Clustering() if timeline is None else measure_clustering(timeline)
+    sample = as_recorded(ranges, about, omitted, clustering.burst_size)
+    ranges, findings, support = sample.ranges, list(sample.findings), sample.support
+    findings += _on_values(ranges)
     findings += _on_order(clustering)
-    if (lumps := lumpiness(ranked, sample.hazard)) > 1:
+    if (lumps := max(sample.lumpiness, roughness(sample.hazard, pool_size(ranges)))) > 1:
         text = (
             "Values come in lumps, as duplicates or round numbers do. The fit treats their "
             f"spacings as {lumps:.1f} times as noisy."
         )
         findings.append(Finding(Noticed.LUMPS, text, lumps))
-    if gap := widest_gap(sample.hazard, pool_size(ranked), max(lumps, clustering.burst_size)):
+    if gap := widest_gap(sample.hazard, pool_size(ranges), max(lumps, clustering.burst_size)):
         findings.append(_on_gap(gap, SIDES[about.tail].direction))
-    if (stalled := stalls(ranked, sample.hazard)) and (top := ranked.values[-1]) < support.high:
-        findings.append(_on_unseen(ranked.count_at(top), SIDES[about.tail].direction * top))
-    return Sample(
-        ranked,
-        sample.hazard,
-        about.tail,
-        support,
-        tuple(findings),
-        clustering,
-        lumps,
-        stalls=stalled,
+    if (stalled := stalls(ranges, sample.hazard)) and (top := ranges.values[-1]) < support.high:
+        findings.append(_on_unseen(ranges.count_at(top), SIDES[about.tail].direction * top))
+    return replace(
+        sample, findings=tuple(findings), clustering=clustering, lumpiness=lumps, stalls=stalled
     )
 
 
-def _on_values(ranked: Ranked) -> Iterator[Finding]:
-    zeros, negatives = ranked.count_at(0.0), ranked.size - ranked.count_at_least(0.0)
-    if (pool := pool_size(ranked)) < ranked.size and not ranked.highs[0] > 0:
+def _on_values(ranges: Ranges) -> Iterator[Finding]:
+    zeros, negatives = ranges.count_at(0.0), ranges.size - ranges.count_at_least(0.0)
+    if (pool := pool_size(ranges)) < ranges.size and not ranges.values[0] > 0:
         kinds = {"zero(s)": zeros, "negative value(s)": negatives}
         found = " and ".join(f"{count:,.0f} {kind}" for kind, count in kinds.items() if count)
         text = f"{found} stay in n; the shape of the tail comes from the positive values."
-        yield Finding(Noticed.ZEROS, text, ranked.size - pool)
-    if (tied := np.mean(ranked.is_tied(ranked.largest(np.linspace(0.1, 0.9, 30) * pool)))) > 0.3:
+        yield Finding(Noticed.ZEROS, text, ranges.size - pool)
+    if (tied := np.mean(ranges.is_tied(ranges.largest(np.linspace(0.1, 0.9, 30) * pool)))) > 0.3:
         text = "Values are tied, as counts or rounded data are: each stands for its cell."
         yield Finding(Noticed.TIES, text, float(tied))
 
@@ -173,6 +198,7 @@ def _on_order(clustering: Clustering) -> Iterator[Finding]:
         clusters = f" Extremes come in clusters of about {1 / index:.1f}." if index < 0.95 else ""
         text = (
             "The order of the values shows serial dependence or drift, which multiplies the "
-            f"variance by up to {factor:.1f}.{clusters} Answers allow for it."
+            f"variance by up to {factor:.1f}.{clusters} Answers allow for it. If the order is not "
+            "time, pass independent=True."
         )
         yield Finding(Noticed.DEPENDENCE, text, factor)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tailstats._base.types import Floats
-from tailstats._sample.hazard import Hazard, pool_size
-from tailstats._sample.ranked import Ranked
+from tailstats._sample.hazard import Hazard
+from tailstats._sample.ranges import Ranges
 
 _TOP_LEVELS = 30
 
@@ -13,7 +13,7 @@ def _typical(ratios: Floats) -> float:
     return float(np.mean(np.minimum(ratios, 10 * np.median(ratios))))  # a gap is not a lump
 
 
-def _roughness(hazard: Hazard, pool: float) -> float:
+def roughness(hazard: Hazard, pool: float) -> float:
     """How much noisier neighbouring bins are than independent values would make them."""
     tail = hazard.from_rank(min(0.7 * pool, 4000))  # curvature shows in larger bins
     if tail.ranks.size < 30:
@@ -38,19 +38,18 @@ def _roughness(hazard: Hazard, pool: float) -> float:
     return max(1.0, min(found, 1.5 * _typical(ratios[:beyond_top_lump][-15:])))
 
 
-def _copies(ranked: Ranked, hazard: Hazard) -> float:
+def copies(ranges: Ranges) -> float:
     """How many times the largest values occur, if rounding cannot be the cause."""
-    top = np.unique(ranked.largest(np.floor(hazard.ranks)))[-_TOP_LEVELS:]
-    if top.size < _TOP_LEVELS or ranked.censored is not None:
+    top = np.unique(ranges.largest(np.geomspace(1, ranges.size, 500)))[-_TOP_LEVELS - 1 : -1]
+    if (
+        top.size < _TOP_LEVELS
+        or not ranges.is_exact(top).all()
+        or ranges.censored_from(top[0]) > ranges.count_above(top[-1])
+    ):
         return 1.0
-    counts, gaps = ranked.count_at(top), np.diff(top)
+    counts, gaps = ranges.count_at(top), np.diff(top)
     lower, upper = np.split(counts, 2)
     # Rounding leaves even gaps, or counts that grow away from the top.
     if np.median(upper) < 2 or lower.sum() > 2 * upper.sum() or gaps.max() < 20 * gaps.min():
         return 1.0
     return float(counts @ counts / counts.sum())
-
-
-def lumpiness(ranked: Ranked, hazard: Hazard) -> float:
-    """The factor by which lumps inflate the variance of spacings; 1 if there are none."""
-    return max(_roughness(hazard, pool_size(ranked)), _copies(ranked, hazard))

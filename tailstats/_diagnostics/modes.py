@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from tailstats._sample.hazard import Hazard
-from tailstats._sample.ranked import Ranked
+from tailstats._sample.ranges import Ranges
 
 _NEIGHBOURS = 12  # knots on each side of a gap
 _LEVEL = 3e-4  # over the rank, since more gaps are tested at each size further down
@@ -46,11 +46,11 @@ def widest_gap(hazard: Hazard, pool: float, cluster: float) -> Gap | None:
     return Gap(float(tail.levels[knot - 1]), float(tail.levels[knot]), int(tail.ranks[knot]))
 
 
-def stalls(ranked: Ranked, hazard: Hazard) -> bool:
+def stalls(ranges: Ranges, hazard: Hazard) -> bool:
     """Whether the tail all but stops thinning, just below the censored values at its top."""
-    if ranked.censored is None or not (pile := ranked.censored.count_at(ranked.values[-1])):
+    if not (pile := ranges.censored_from(ranges.values[-1])):
         return False
-    if ranked.is_histogram and hazard.t.size < 3:
+    if hazard.t.size < 3:
         return True  # one closed bucket shows no tail at all
     foot = max(int(np.searchsorted(hazard.t, min(hazard.t[-1] / 4, 0.3))) - 1, 0)
     t, logs = hazard.t[foot + 1 :], np.log(hazard.levels[foot + 1 :] - hazard.levels[foot])

@@ -14,7 +14,7 @@ from tailstats._sample.calendar import Calendar, block_length, calendar_of_block
 from tailstats._sample.description import Description
 from tailstats._sample.findings import Finding, Noticed
 from tailstats._sample.observations import Observations
-from tailstats._sample.ranked import Ranked
+from tailstats._sample.ranges import Ranges
 from tailstats._sample.record import Record
 from tailstats._sample.sample import Events, Opening, Sample
 from tailstats._sample.side import SIDES
@@ -29,7 +29,7 @@ _FINE = 5  # with more steps of rounding between the quartiles, maxima are as go
 def _with_rows(sample: Sample, record: Record) -> Sample:
     """Values that pile up at a cap or a bound might have gone further, so they are censored."""
     data, top = record.data, sample.support.high
-    if sample.piles_at_its_top:
+    if top < np.inf and sample.ranges.count_at(top) > 1:
         piled = (data.values >= top) | (False if data.censored is None else data.censored)
         record = record._replace(data=replace(data, censored=piled))
     return replace(sample, record=record)
@@ -72,30 +72,28 @@ def sample_of_values(record: Record, about: Description) -> Sample:
             "with covariates, truncated must be one number; for a trend, bring both the values and "
             "their thresholds to today's level, and fit those"
         )
-    # Values that had to pass a higher threshold are larger, which is no dependence.
-    comparable = record.in_order and not data.thresholds_differ
-    timeline = Timeline().extended(data.values) if comparable else None
+    timeline = Timeline().extended(data.comparable()) if record.in_order else None
     calendar, events, findings = (None, None, []) if seconds is None else _in_time(record)
-    ranked = (replace(data, values=data.values.copy()) if moving else data).ranked()
-    sample = _selected(examine(ranked, about, timeline, data.omitted), data)
+    ranges = (replace(data, values=data.values.copy()) if moving else data).ranges()
+    sample = _selected(examine(ranges, about, timeline, data.omitted), data)
     sample = replace(
         sample, calendar=calendar, events=events, findings=(*findings, *sample.findings)
     )
-    if timeline and not (moving or sample.clustering.looks_sorted):
+    if timeline and not (moving or data.thresholds_differ or sample.clustering.looks_sorted):
         times = None if seconds is None else seconds[:OPENING_SIZE]
         rows = np.flatnonzero(data.rows[: OPENING_SIZE + data.omitted])[:OPENING_SIZE]
         sample = replace(sample, opening=Opening(timeline.opening, times, rows))
     return _with_rows(sample, record) if moving else sample
 
 
-def _check_enough_blocks(ranked: Ranked, exact: Floats, terms: int, shared: bool) -> None:
+def _check_enough_blocks(ranges: Ranges, exact: Floats, terms: int, shared: bool) -> None:
     fewest = _FEWEST_IF_SHARED if shared else _FEWEST
-    if ranked.size + ranked.unplaced < (needed := fewest + _FEWEST_A_TERM * terms):
+    if ranges.size + ranges.unplaced < (needed := fewest + _FEWEST_A_TERM * terms):
         asked = f" for {terms} covariate term(s)" if terms else ""
         raise TooFewValuesError(
-            f"too few maxima{asked}: there are {ranked.size:.0f}, and {needed} are needed"
+            f"too few maxima{asked}: there are {ranges.size:.0f}, and {needed} are needed"
         )
-    if (rows := ranked.values.size) > _MOST:
+    if (rows := ranges.values.size) > _MOST:
         raise DataError(f"there are {rows:,} maxima, and the limit is {_MOST:,}; use `fit`")
     if (distinct := np.unique(exact).size) < _FEWEST_DISTINCT:
         raise TooFewValuesError(
@@ -106,23 +104,23 @@ def _check_enough_blocks(ranked: Ranked, exact: Floats, terms: int, shared: bool
 
 def sample_of_blocks(record: Record, about: Description) -> Sample:
     values, seconds = record.data.values, record.seconds
-    ranked = replace(record.data, values=values.copy()).ranked()
+    ranges = replace(record.data, values=values.copy()).ranges()
     marks = [flags for flags in (record.data.censored, record.data.below) if flags is not None]
     exact = values[~np.any(marks, axis=0)] if marks else values
-    _check_enough_blocks(ranked, exact, record.design.size, about.shared)
+    _check_enough_blocks(ranges, exact, record.design.size, about.shared)
     times = record.one_series().seconds
     if times is not None and record.cells and block_length(times) is None:
         times = record.longest_series().seconds  # as when each site's peak has its own day
-    calendar, *findings = calendar_of_blocks(times, round(ranked.size + ranked.unplaced))
-    sample = _selected(as_recorded(ranked, about, record.data.omitted), record.data)
-    top, second, middle = ranked.largest(np.array([1, 2, ranked.size / 2 + 1]))
-    if top - middle > _DWARFED * (second - middle) > 0 and ranked.size >= _FEWEST:
+    calendar, *findings = calendar_of_blocks(times, round(ranges.size + ranges.unplaced))
+    sample = _selected(as_recorded(ranges, about, record.data.omitted), record.data)
+    top, second, middle = ranges.largest(np.array([1, 2, ranges.size / 2 + 1]))
+    if top - middle > _DWARFED * (second - middle) > 0 and ranges.size >= _FEWEST:
         value = format_number(SIDES[about.tail].direction * top)
         text = (
             f"{value} lies far beyond the rest, and is taken to be real. For a code, pass missing=."
         )
         findings.append(Finding(Noticed.GAP, text, 1))
-    quartiles = ranked.largest(ranked.size * np.array([0.25, 0.75]))
+    quartiles = ranges.largest(ranges.size * np.array([0.25, 0.75]))
     if sample.support.digits or _FINE * sample.support.step < quartiles[0] - quartiles[1]:
         sample = replace(sample, support=sample.support._replace(step=0, digits=0))
     in_order = seconds is not None or len(set(np.sign(np.diff(values))) - {0}) > 1

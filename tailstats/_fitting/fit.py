@@ -20,6 +20,7 @@ def fit(
     sample_weights: Any = None,
     censored: Any = None,
     below: Any = None,
+    above: Any = None,
     truncated: Any = None,
     missing: Any = None,
     bounds: tuple[float | None, float | None] | None = None,
@@ -62,6 +63,9 @@ def fit(
     below : array_like of bool, optional
         True where the real value is known only to be under the recorded one, as under a detection
         limit.
+    above : array_like of bool, optional
+        True where the real value is known only to be over the recorded one, whichever tail is
+        fitted. With ``tail="lower"``, it marks lifetimes that are still running.
     truncated : float or array_like, optional
         A value was recorded only if it reached this: one threshold, or one for each value. Answers
         describe all values beyond the lowest.
@@ -102,7 +106,9 @@ def fit(
     """
     model = ValuesModel(confidence_level, method, b, k, threshold)
     columns = times, covariates, weights, sample_weights, censored
-    about = Description(tail, nan_policy, *columns, missing, bounds, independent, truncated, below)
+    about = Description(
+        tail, nan_policy, *columns, missing, bounds, independent, truncated, below, above
+    )
     return model.fit(read_values(x, about))
 
 

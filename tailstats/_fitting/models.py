@@ -127,17 +127,18 @@ def _part(fitted: Fitted) -> Part:
 
 
 def _result(sample: Sample, fitted: Fitted, model: ValuesModel | MaximaModel) -> TailFit:
-    ranked, (number, edges, apart) = sample.ranked, fitted.apart or (0, np.empty(0), {})
+    ranges, (number, edges, apart) = sample.ranges, fitted.apart or (0, np.empty(0), {})
     whole, parts = thinned(_part(fitted), {name: _part(one) for name, one in apart.items()})
     rate = measure_rate(sample, fitted.laws if isinstance(fitted.laws, Law) else None)
-    extreme = float(ranked.extent(ranked.values[-1:])[1][0])
+    extreme = float(ranges.extent(ranges.values[-1:])[1][0])
+    exact = bool(ranges.lows[-1] == ranges.highs[-1] or extreme == sample.support.high)
     return TailFit(
-        n=round(ranked.size + ranked.unplaced),
+        n=round(ranges.size + ranges.unplaced),
         method=model.method,
         tail=sample.tail,
         confidence_level=model.confidence_level,
         findings=fitted.findings,
-        _digest=Digest(extreme, not ranked.is_histogram, sample.calendar, rate),
+        _digest=Digest(extreme, exact, sample.calendar, rate),
         _whole=whole,
         _apart=(number, edges, parts) if parts else None,
         _source=(sample, model),

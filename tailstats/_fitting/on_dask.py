@@ -37,7 +37,7 @@ def _parts(name: str, column: Any, x: Any) -> list[Any]:
 
 
 def sketch_on_workers(x: Any, about: Description) -> TailSketch:
-    for name in "sample_weights", "times", "covariates", "truncated", "below":
+    for name in "sample_weights", "times", "covariates", "truncated", "below", "above":
         if getattr(about, name) is not None:
             raise ArgumentError(f"{name} need the data in memory, since a sketch holds counts")
     columns = [_parts(name, getattr(about, name, x), x) for name in ("x", "weights", "censored")]

@@ -5,9 +5,9 @@ from typing import Any
 
 from tailstats._diagnostics.examine import examine
 from tailstats._diagnostics.records import sample_of_blocks, sample_of_values
-from tailstats._sample.buckets import read_histogram
 from tailstats._sample.description import Description
 from tailstats._sample.findings import Finding, Noticed
+from tailstats._sample.histogram import read_histogram
 from tailstats._sample.record import read_record
 from tailstats._sample.sample import Sample
 

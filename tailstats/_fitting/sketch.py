@@ -139,7 +139,7 @@ class TailSketch:
     def _sample(self, about: Description) -> Sample:
         tally, timeline, omitted = self._settled()
         in_order = not about.independent and timeline.size == self.n  # counts come with no order
-        return examine(tally.ranked(), about, timeline if in_order else None, omitted)
+        return examine(tally.ranges(), about, timeline if in_order else None, omitted)
 
     def to_bytes(self) -> bytes:
         """Serialise the sketch, with a format version that later releases will read."""

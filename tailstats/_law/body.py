@@ -1,18 +1,22 @@
 """The sample's own law, kept as a few hundred of its quantiles."""
 
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from tailstats._base.types import Elementwise, Floats
-from tailstats._law.draws import even_normals, headed
+from tailstats._law.draws import Stream, even_normals, headed
+from tailstats._sample.hazard import cells
+from tailstats._sample.ranges import Ranges
 from tailstats._sample.sample import Sample
 
 # A level that is a share f through its bucket in hazard is f^p through it in x. The spread of
 # log p admits both a flat density and a power law, in buckets that span a factor of ten.
 _WARP_SD = 0.45
 _WARP_IF_FULL = 1.7
-_OPEN_SD = 1.0  # in the log of the width of a bucket with no lower edge
+_OPEN_SD = 0.7  # in the log of the width of an open lowest range, if it holds few of the values
+_ENDLESS = 16  # in that log: a range so much wider than its guess has no known end
 _TOLERANCE = 0.3  # standard errors by which the line between two points may miss the sample
 _MOST_POINTS = 3000
 _STEPS = np.append(2.0 ** np.arange(-16, -2), np.arange(0.25, 36, 0.25))  # to fill wide cells
@@ -34,27 +38,41 @@ class Body(NamedTuple):
 
     @classmethod
     def of(cls, sample: Sample) -> Self:
-        ranked, warp_sd = sample.ranked, _WARP_SD * sample.ranked.is_histogram
-        open_sd = _OPEN_SD * ranked.open_below
-        values = np.unique(ranked.largest(np.floor(sample.hazard.ranks)))
+        ranges, support = sample.ranges, sample.support
+        # Answers are rounded to a known lattice, so its values can fill their cells as buckets do.
+        spread = partial(cells, ranges, support) if support.step else ranges.extent
+        values = np.unique(ranges.largest(np.floor(sample.hazard.ranks)))
         while True:
-            at_least, above = ranked.count_at_least(values), ranked.count_above(values)
-            half = ranked.in_cell(values) / 2
+            at_least, above = ranges.count_at_least(values), ranges.count_above(values)
+            half = ((at_least > above + 1) | ~ranges.is_exact(values)) / 2
             ranks = np.column_stack([at_least + half, above + 1 - half]).ravel()
-            levels = np.column_stack(ranked.extent(values)).ravel()
+            levels = np.column_stack(spread(values)).ravel()
             new = np.append(True, (np.diff(levels) > 0) | (np.diff(ranks) < 0))
             levels, ranks = np.maximum.accumulate(levels[new]), np.minimum.accumulate(ranks[new])
             t, errors = sample.t_at_rank(ranks), sample.t_error(ranks)
-            body = cls(levels, t, (np.expm1(t) + 1e-300) / (errors**2 + 1e-300), warp_sd, open_sd)
+            body = cls(levels, t, (np.expm1(t) + 1e-300) / (errors**2 + 1e-300))
             # Gaps and heaps need points of their own, and so does every bucket.
             skipped = np.flatnonzero(above[:-1] > at_least[1:])
-            middles = ranked.largest((above[skipped] + at_least[skipped + 1] + 1) / 2)
-            t = sample.t_at_rank(ranked.count_above(middles) + 0.5)
-            miss = np.abs(np.interp(ranked.extent(middles)[1], levels, body.t) - t)
+            middles = ranges.largest((above[skipped] + at_least[skipped + 1] + 1) / 2)
+            t = sample.t_at_rank(ranges.count_above(middles) + 0.5)
+            miss = np.abs(np.interp(spread(middles)[1], levels, body.t) - t)
             missed = middles[miss > _TOLERANCE * body.error_at(t)]
             if not missed.size or levels.size + 2 * missed.size > _MOST_POINTS:
-                return body if ranked.in_cell(values[0]) else body._reaching_lower()
+                return (body if half[0] else body._reaching_lower())._with_doubts(ranges, values)
             values = np.union1d(values, missed)
+
+    def _with_doubts(self, ranges: Ranges, values: Floats) -> Self:
+        """Allow for doubt on where values lie in their ranges, and on where the lowest begins."""
+        if ranges.is_exact(values).all():
+            return self
+        shares = np.exp(-self.t)
+        lower, upper = (np.interp(end, self.levels, shares) for end in ranges.extent(values))
+        # Only a lowest range that reaches further down than its values seem to has an open end.
+        width, widest = self.levels[1] - self.levels[0], self.levels[1] - ranges.lows[0]
+        is_open = widest > width > 0 and not ranges.is_exact(values[:1])[0]
+        open_sd = min(np.log(widest / width) / 2, _OPEN_SD / shares[1]) if is_open else 0.0
+        hidden = np.sum(lower - upper) / np.ptp(shares)
+        return self._replace(warp_sd=_WARP_SD * float(hidden), open_sd=float(open_sd))
 
     def _reaching_lower(self) -> Self:
         """The next value may be lower than all of these, though not of another sign."""
@@ -80,7 +98,9 @@ class Body(NamedTuple):
         """Stretch the first bucket, if it is open. The opposite score undoes that."""
         if not self.open_sd:
             return x
-        return x + np.minimum(x - self.levels[1], 0) * np.expm1(-self.open_sd * score)
+        depth, logs = np.minimum(x - self.levels[1], 0), -self.open_sd * np.asarray(score)
+        stretch = np.where(logs < _ENDLESS, np.expm1(np.minimum(logs, _ENDLESS)), np.inf)
+        return x + np.where(depth < 0, stretch, 0) * depth
 
     def _powers(self, point: Elementwise, score: Elementwise) -> Elementwise:
         """A bucket that holds much of the sample may have the mode anywhere inside it."""
@@ -126,11 +146,20 @@ class Body(NamedTuple):
         if distances[-1] > 0:  # one wide spacing is the gap before a second mode, and no tail
             spacings = -np.diff(np.log(distances)) * np.arange(1, 50)
             xi = np.minimum(spacings, 3 * np.quantile(spacings, 0.9)).sum() / 50
-        return median, xi * np.exp(headed(even_normals(6), 0) / count**0.5)
+        return median, xi * np.exp(headed(even_normals(Stream.OTHER_SIDE), 0) / count**0.5)
 
-    def narrowing_of_the_mean(self) -> float:
-        """The standard error of the mean, over what it would be if all counts erred together."""
+    def for_a_sum(self, count: float = np.inf) -> Self:
+        """The same law, with its doubts narrowed so that one score gives the error of a sum.
+
+        One score moves all the counts together, as suits a single level. In a sum of many values,
+        the errors of different counts partly cancel, and so do those inside different ranges.
+        """
         areas = np.exp(-self.t[1:]) * np.diff(self.levels) / np.ptp(self.levels)
         errors = np.maximum.accumulate(self.error_at(self.t[1:]))
         beyond = np.cumsum(areas[::-1])[::-1]
-        return float(np.sqrt(np.diff(errors**2, prepend=0) @ beyond**2) / (errors @ areas))
+        of_counts = np.sqrt(np.diff(errors**2, prepend=0) @ beyond**2) / (errors @ areas)
+        shares, power = -np.diff(np.exp(-self.t)) * (areas > 0), 1 - 1 / max(count, 1)
+        of_ranges = min(shares.max() * _WARP_SD / self.warp_sd, 1) if self.warp_sd else 1
+        return self._replace(
+            worth=self.worth / of_counts ** (2 * power), warp_sd=self.warp_sd * of_ranges**power
+        )

@@ -11,7 +11,7 @@ import scipy
 from scipy import special
 
 from tailstats._base.types import Floats
-from tailstats._law.draws import EVEN_LEVELS, even_normals, headed, in_the_order_of
+from tailstats._law.draws import EVEN_LEVELS, Stream, even_normals, headed, in_the_order_of
 from tailstats._law.law import INFINITE_HEIGHT, Law
 from tailstats._sample.covariates import Contrast
 from tailstats._sample.support import Support
@@ -45,7 +45,9 @@ class Contours(NamedTuple):
     def _seen(self, asked: Floats) -> tuple[Floats, Floats]:
         """Three combinations, as normal draws and along each contour."""
         root, moving = asked @ self.root, self.rays.shape[1] - 3
-        normals = np.array([even_normals(10 + column) for column in range(self.best.size)])
+        normals = np.array(
+            [even_normals(Stream.SLOPES, column) for column in range(self.best.size)]
+        )
         draws, slopes = headed((root @ normals).T, 0), root[:moving, 3:]
         aim = np.linalg.cholesky(slopes @ slopes.T + 1e-30 * np.eye(moving))
         aim = np.eye(3, moving) @ aim * np.copysign(1, slopes[:1].sum())

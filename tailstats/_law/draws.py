@@ -1,5 +1,6 @@
 """Uncertain quantities. Along the first axis comes the estimate, and then equally likely draws."""
 
+from enum import IntEnum, unique
 from functools import cache, lru_cache
 
 import numpy as np
@@ -14,10 +15,46 @@ DRAW_COUNT = 1000
 EVEN_LEVELS = (np.arange(DRAW_COUNT) + 0.5) / DRAW_COUNT
 
 
+@unique
+class Stream(IntEnum):
+    """The sources of doubt, each with its own draws. A saved fit's answers depend on these seeds.
+
+    The last few have one stream for each term, so their seeds are far apart.
+    """
+
+    COUNTS = 1
+    EXTREMAL_INDEX = 2
+    SCALE = 3
+    CAP = 4
+    SHARED_ERROR = 5
+    OTHER_SIDE = 6
+    EMPTY_TOP = 7
+    GAP_WIDTH = 8
+    GAP_TIME = 9
+    IN_THE_TOP_BUCKET = 180
+    MODEL_ERROR = 181
+    CUTOFF = 182
+    UNSEEN = 183
+    THRESHOLD_FORM = 184
+    COMMON_SHAPE = 185
+    COMMON_SCALE = 186
+    MIXED_MAXIMA = 187
+    DISPERSION = 194
+    PAIRED_CHANGE = 196
+    PAIRED_SCORES = 197
+    MISFIT_TILT = 198
+    MISFIT_SHIFT = 199
+    RATE_EFFECT = 399
+    SLOPES = 10
+    FORMS = 200
+    ZERO_SLOPES = 300
+    RATES = 400
+
+
 @cache
-def even_normals(stream: int) -> Floats:
+def even_normals(stream: Stream, term: int = 0) -> Floats:
     """Evenly spread normal scores in a fixed shuffled order, so that answers repeat exactly."""
-    return np.random.default_rng(stream).permutation(special.ndtri(EVEN_LEVELS))
+    return np.random.default_rng(stream + term).permutation(special.ndtri(EVEN_LEVELS))
 
 
 @cache

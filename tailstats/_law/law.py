@@ -38,9 +38,9 @@ class Law:
     A curve is ``origin + unit expm1(bend h) / bend``, where its height h is linear in the Gumbel
     variate between `nodes`, and beyond them. So a generalised extreme value law needs two nodes.
     Below the first node a curve follows the `body`, if there is one, with its own normal score.
-    Then it takes its `move`, returns from the scale of any `link`, and is recorded on the
-    `support`. Before all that, the Gumbel variate takes the intercept and slope in `warp`, and t
-    takes the `shift` for a share of zeros. An array of one row serves for all.
+    Then it takes its `move`, returns from the scale of any `link`, stops at any `ceiling`, and is
+    recorded on the `support`. Before all that, the Gumbel variate takes the intercept and slope in
+    `warp`, and t takes the `shift` for a share of zeros. An array of one row serves for all.
     """
 
     nodes: Floats
@@ -57,6 +57,7 @@ class Law:
     link: Link | None = None
     warp: Elementwise = None
     shift: Elementwise = None
+    ceiling: Elementwise = None
 
     def at(self, terms: Floats) -> Self:
         """The law at one row of the design."""
@@ -81,7 +82,7 @@ class Law:
 
     def for_intervals(self, confidence_level: float) -> Self:
         """A law with the same intervals for levels and chances, in three rows where that can be."""
-        if len(self.unit) > 1 or self.move:
+        if len(self.unit) > 1 or self.move or self.ceiling is not None:
             return self
         score = special.ndtri((1 + confidence_level) / 2)
         heights, scores = summarise(self.heights, confidence_level), np.c_[[0, -score, score]]
@@ -115,6 +116,8 @@ class Law:
             own = np.minimum(self.body.level(t[:, some], self.scores), first)
             levels[:, some] = np.where(y[:, some] < nodes[0], own, levels[:, some])
         levels = self._outward(levels)
+        if self.ceiling is not None:
+            levels = np.minimum(levels, self.ceiling)
         return self.support.nearest(levels if self.shift is None else np.where(t > 0, levels, 0))
 
     def hazard(self, x: Floats) -> Floats:
@@ -141,7 +144,10 @@ class Law:
                 t = np.maximum(t - self.shift, 0)
             if self.warp is not None:
                 t = from_gumbel((gumbel(t) - self.warp[:, :1]) / self.warp[:, 1:])
-        return np.where(x < self.support.low, 0, np.where(x < self.support.high, t, np.inf))
+        top = (
+            self.support.high if self.ceiling is None else self.ceiling.clip(max=self.support.high)
+        )
+        return np.where(x < self.support.low, 0, np.where(x < top, t, np.inf))
 
 
 class Laws(Protocol):

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from tailstats._base.types import Elementwise, Floats
+from tailstats._law.draws import Stream, even_normals
 from tailstats._law.law import Law, from_gumbel
 
 TOO_RARE = 16  # in hazard beyond what was asked about: ten million times as rare
@@ -42,17 +43,22 @@ def of_table(values: Floats, start: int | None) -> Floats:
     return _total(values, TABLE_WEIGHTS, TABLE_T - TABLE_T[start])
 
 
-def mean(law: Law) -> Floats:
+def mean(law: Law, other: Law | None) -> Floats:
+    """`other` is the law of minus the values, which takes over among the lowest of them."""
     if (body := law.body) is None:
         return of_table(law.level(TABLE_T), 0)
-    law = replace(law, scores=law.scores * body.narrowing_of_the_mean())
-    found = of_table(law.level(TABLE_T), 0)
-    if law.support.low > -np.inf or body.levels[0] >= 0:
-        return found
-    median, xi = body.other_tail()
-    unseen = np.diff(law.moved(np.array([body.levels[0], median]))) / body.worth[0]
-    with np.errstate(all="ignore"):
-        return np.where(xi < 1, found - unseen * xi / (1 - xi), -np.inf)
+    table = replace(law, body=body.for_a_sum()).level(TABLE_T)
+    if other is None:
+        return of_table(table, 0)
+    # The sample speaks down to its few lowest values, since a curve would blur any gap among them.
+    joint = -other.take([0]).level(from_gumbel(other.nodes[:1]) * 1.5)[0, 0]
+    upper = of_table(np.maximum(table, joint), 0)
+    lower = of_table(np.maximum(other.level(TABLE_T) + joint, 0), 0)
+    # Both laws were drawn with the same streams, and their errors must not cancel.
+    lower[1:] = lower[1:][np.argsort(even_normals(Stream.OTHER_SIDE))]
+    # Where both sides are infinite there is no mean, and the draws take either sign in turn.
+    lower[(upper == np.inf) & (np.arange(lower.size) % 2 == 1)] = 0
+    return np.where(lower < np.inf, upper, 0) - lower
 
 
 def shortfall(law: Law, t: float) -> Floats:

@@ -75,8 +75,8 @@ class Predictive:
         return np.where(x >= high, np.inf, np.where((x < low) | (x == -np.inf), -np.inf, found))
 
     def log_odds_below(self, x: Floats) -> Floats:
-        """Without any atom at x. One at zero has no size of its own to step back by."""
-        return self.log_odds(just_below(self._law, x) - (x == 0) * 1e-12 * self._unit)
+        """Without any atom at x."""
+        return self.log_odds(just_below(self._law, x))
 
     def level(self, log_odds: Floats) -> Floats:
         """The least level that has these log odds or more."""

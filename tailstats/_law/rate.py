@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from tailstats._base.types import Floats
-from tailstats._law.draws import even_normals, headed
+from tailstats._law.draws import Stream, even_normals, headed
 
 
 def with_bends(terms: Floats, bends: Floats) -> Floats:
@@ -16,9 +16,9 @@ def with_bends(terms: Floats, bends: Floats) -> Floats:
     return np.column_stack([np.ones(len(terms)), terms, hinges])
 
 
-def _drawn(line: Floats, row: Floats, stream: int) -> Floats:
+def _drawn(line: Floats, row: Floats, stream: Stream, term: int = 0) -> Floats:
     error = np.linalg.norm(row @ line[:, 1:])
-    return np.asarray(row @ line[:, 0] + error * headed(even_normals(stream), 0))
+    return np.asarray(row @ line[:, 0] + error * headed(even_normals(stream, term), 0))
 
 
 class Rate(NamedTuple):
@@ -47,18 +47,20 @@ class Rate(NamedTuple):
             return np.ones((1, 1))
         row = with_bends(terms[None], self.bends)[0]
         lines = [own[int(conditions[number])] for number, own in self.kinds if conditions]
-        logs = [_drawn(line, row, 400 + k) for k, line in enumerate(lines or [self.line])]
+        logs = [_drawn(line, row, Stream.RATES, k) for k, line in enumerate(lines or [self.line])]
         return np.asarray(np.exp(sum(logs) - (len(logs) - 1) * row @ self.line[:, 0]))[:, None]
 
     def effect(self, step: Floats) -> Floats:
         """Rows of the change in the log rate for a step in the terms, without the bends."""
         if self.line is None:
             return np.zeros(1)
-        return _drawn(self.line, np.pad(step, (1, len(self.bends))), 399)
+        return _drawn(self.line, np.pad(step, (1, len(self.bends))), Stream.RATE_EFFECT)
 
     def dispersion(self, size: float) -> Floats:
         """Rows of the variance of a count over its mean, for a period with this many values."""
         known = self.dispersions, self.freedom.clip(max=1e9)
         value, freedom = (np.interp(np.log(size), np.log(self.sizes), one) for one in known)
-        draws = value * freedom / special.chdtri(freedom, special.ndtr(even_normals(194)))
+        draws = (
+            value * freedom / special.chdtri(freedom, special.ndtr(even_normals(Stream.DISPERSION)))
+        )
         return np.maximum(headed(draws, value), self.at_random)

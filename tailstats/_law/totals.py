@@ -65,15 +65,16 @@ def survival_tables(
     the multiples of any `unit`, at which totals may pile up.
     """
     beyond, paying = np.cumsum(weights[::-1])[::-1], ((values > 0) @ weights).clip(max=1)
-    rare = np.minimum(0.5 / count.mean[:, 0], np.where(paying > 0, paying / 2, 0.5))
+    # A fixed number of values can be measured from their least, however far that is from zero.
+    origin = values[:, :1] * (not count.at_random)
+    varying = (values > origin) @ weights
+    rare = np.minimum(0.5 / count.mean[:, 0], np.where(varying > 0, varying / 2, 0.5))
     cap = np.take_along_axis(
         values, np.searchsorted(-beyond, -rare).clip(max=weights.size - 1)[:, None], 1
     )
     usual = np.minimum(values, cap)
     mean, square = usual @ weights[:, None], usual**2 @ weights[:, None]
     sd = np.sqrt(count.mean * (square + (count.dispersion - 1) * mean**2).clip(0))
-    # A fixed number of values can be measured from their least, however far that is from zero.
-    origin = values[:, :1] * (not count.at_random)
     values, lowest = values - origin, (values[:, :1] - origin).clip(max=0)
     least = np.where(values[:, :1] + origin < 0, -np.inf, 0)
     least = least if count.dispersion.any() else count.mean * origin
@@ -93,11 +94,13 @@ def survival_tables(
         )
         cubic, offset = count.mean * blur > 0.002 * sd**2, np.floor(start / step + 1e-9) - _MARGIN
         transform = np.fft.rfft(_on_grid(values, weights, step, cubic * 1.0))
-        logs = count.log_transform(transform - 1, -origin / step * turns)
+        # A shift by part of a step would ripple through the grid, so the edges take that part.
+        shift = np.round(exact_shift := count.mean * origin / step)
+        logs = count.log_transform(transform - 1, -shift / count.mean * turns)
         masses = np.fft.irfft(np.exp(logs + offset * turns))[:, : _POINTS // 2]
         points = np.arange(_POINTS // 2)
         own = np.s_[:, _POINTS // 2 // _WIDER - 1 + _MARGIN if grid else _MARGIN :]
-        edges = (offset + points + 0.5) * step
+        edges = (offset + exact_shift - shift + points + 0.5) * step
         if unit:  # the two edges of a pile's cell meet on it
             piles = np.round(edges / unit) * unit
             edges = np.where((np.abs(edges - piles) < 0.51 * step) & (step < unit), piles, edges)

@@ -17,7 +17,7 @@ Source: TypeAlias = Callable[..., Sample]
 """It reads one series, and takes ``shared=True`` where that may be short."""
 Job: TypeAlias = Callable[[Source], Any]
 
-_BY_ROW = "times", "weights", "sample_weights", "censored", "below", "truncated"
+_BY_ROW = "times", "weights", "sample_weights", "censored", "below", "above", "truncated"
 _MOST_IN_A_TASK = 50
 
 

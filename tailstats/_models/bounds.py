@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from tailstats._base.types import Floats
+from tailstats._law.draws import DRAW_COUNT, Stream, even_normals, headed
 from tailstats._law.law import Law
 from tailstats._law.link import Link
 from tailstats._law.shape import (
@@ -19,26 +21,29 @@ from tailstats._law.shape import (
     verdict_from,
 )
 from tailstats._models.fitted import Fitted
-from tailstats._sample.hazard import empirical_hazard
 from tailstats._sample.sample import Sample
 from tailstats._sample.support import Support
 
 
 def opened(sample: Sample) -> tuple[Sample, Link | None]:
     """Values at the bound are a cap or the end of a scale, which the sample already allows for."""
-    if not sample.ranked.values[-1] < sample.support.high < np.inf:
+    if not sample.ranges.values[-1] < sample.support.high < np.inf:
         return sample, None
     link = Link(
-        sample.support.high + sample.support.step / 2, min(float(sample.ranked.values[0]), 0)
+        sample.support.high + sample.support.step / 2, min(float(sample.ranges.values[0]), 0)
     )
-    ranked, record = sample.ranked.mapped(link.opened), sample.record
+    ranges, record = sample.ranges.mapped(link.opened), sample.record
     if record:
         record = record._replace(data=replace(record.data, values=link.opened(record.data.values)))
     support = sample.support._replace(
         low=float(link.opened(sample.support.low)), high=np.inf, digits=0
     )
     return replace(
-        sample, ranked=ranked, hazard=empirical_hazard(ranked), support=support, record=record
+        sample,
+        ranges=ranges,
+        hazard=sample.hazard.mapped(link.opened),
+        support=support,
+        record=record,
     ), link
 
 
@@ -56,13 +61,28 @@ def _closed(shape: Shape, bite: Floats) -> Shape:
     return shape._replace(xi=xi, power_xi=power_xi, verdict=verdict, probabilities=kinds)
 
 
+def _with_any_cap(fitted: Fitted, sample: Sample) -> Fitted:
+    """As large a share of the curves as a cap is probable stop in the top row.
+
+    If that row is a range, half of those stop somewhere inside it, and half at its end.
+    """
+    if sample.capped * DRAW_COUNT < 1 or not isinstance(fitted.laws, Law):
+        return fitted
+    (low,), (high,) = sample.ranges.extent(sample.ranges.values[-1:])
+    shares = headed(special.ndtr(even_normals(Stream.CAP)), 0.5) / sample.capped
+    ceiling = np.where(shares < 1, high - (high - low) * (1 - 2 * shares).clip(0), np.inf)
+    return fitted._replace(laws=replace(fitted.laws, ceiling=ceiling[:, None]))
+
+
 def within_bound(model: Callable[[Sample], Fitted], sample: Sample) -> Fitted:
     endless, link = opened(sample)
-    fitted, support = model(endless), sample.support
+    fitted, support = _with_any_cap(model(endless), sample), sample.support
     if link is None:
         return fitted
     assert isinstance(fitted.laws, Law)
     t = max(fitted.anchor_t, 1) + np.array([0, XI_REACH])
-    rise = np.diff(replace(fitted.laws, support=Support()).level(t).clip(max=1e300))[:, 0]
+    rise = np.diff(replace(fitted.laws, support=Support(), ceiling=None).level(t).clip(max=1e300))[
+        :, 0
+    ]
     shape = _closed(fitted.shape, np.minimum(rise / (link.bound - link.start) / XI_REACH, 50))
     return fitted._replace(laws=replace(fitted.laws, support=support, link=link), shape=shape)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tailstats._base.types import Elementwise, Floats
 from tailstats._law.body import Body
-from tailstats._law.draws import even_normals, headed
+from tailstats._law.draws import Stream, even_normals, headed
 from tailstats._law.law import INFINITE_HEIGHT, Law, from_gumbel, gumbel
 from tailstats._sample.sample import Sample
 
@@ -52,7 +52,9 @@ class Grid(NamedTuple):
         """Add nodes so far below the anchor, which is the first, that all draws are the sample."""
         anchor_t = nodes[0]
         start = max(body.shifted(anchor_t, -3.3), anchor_t - 1.7, anchor_t / 10)
-        t = np.append(np.linspace(start, anchor_t, int((anchor_t - start) / 0.15) + 2)[:-1], nodes)
+        below = np.linspace(start, anchor_t, int((anchor_t - start) / 0.15) + 2)
+        below[-1] -= (below[-1] - below[-2]) / 50  # so that a gap just under the anchor stays sharp
+        t = np.append(below, nodes)
         origin = min(body.level(start / 2), body.level(start, -3.5))
         unit = (body.level(anchor_t + 1) - origin) / 16 or np.ptp(body.levels)
         return cls(body, t, float(origin), float(unit))
@@ -83,7 +85,11 @@ class Grid(NamedTuple):
 
     def law(self, heights: Floats, scores: Floats, sample: Sample) -> Law:
         index, spread = sample.clustering.extremal_index, sample.clustering.log_extremal_index_sd
-        indices = index * np.exp(spread * headed(even_normals(2), 0)) if index < 1 else np.ones(1)
+        indices = (
+            index * np.exp(spread * headed(even_normals(Stream.EXTREMAL_INDEX), 0))
+            if index < 1
+            else np.ones(1)
+        )
         return Law(
             gumbel(self.t),
             # Rounding up lets a curve reach a bound.

@@ -55,8 +55,8 @@ def _shape(fit: Questions) -> str:
     lead, subject = "", "The tail"
     if fit.verdict == "heavy" and verdict_from(heavy_share(shapes)) != "heavy":
         lead, subject = "The furthest values dwarf the typical ones. ", "Their own tail"
-    ranked = sorted(shapes.items(), key=lambda item: -item[1])
-    kind, chance = ranked[0]
+    ranges = sorted(shapes.items(), key=lambda item: -item[1])
+    kind, chance = ranges[0]
     if chance >= SURE:
         return f"{lead}{subject} is {_MEANINGS[kind]} (probability {_chance(chance)})."
     if (either := shapes[POWER_LAW] + shapes[CUT_OFF]) >= SURE:
@@ -64,7 +64,7 @@ def _shape(fit: Questions) -> str:
             f"The tail follows a power law (probability {_chance(either)}), and this sample cannot "
             f"tell whether it is cut off ({_chance(shapes[CUT_OFF])})."
         )
-    rivals = ", ".join(f"{kind} ({_chance(chance)})" for kind, chance in ranked if chance >= 0.05)
+    rivals = ", ".join(f"{kind} ({_chance(chance)})" for kind, chance in ranges if chance >= 0.05)
     return f"{lead}This sample cannot tell the shape: {rivals}. The levels allow for each."
 
 

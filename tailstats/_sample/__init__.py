@@ -1,1 +1,1 @@
-"""Any input becomes a ranked sample, with its hazard and what is kept of its order."""
+"""Any input becomes a table of ranges, with its hazard and what is kept of its order."""

@@ -30,6 +30,7 @@ class Description:
     independent: bool = False
     truncated: Any = None
     below: Any = None
+    above: Any = None
     shared: bool = False  # other series help, so this one may be short
 
     def __post_init__(self) -> None:

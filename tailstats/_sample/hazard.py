@@ -4,16 +4,20 @@ This is all that the default method reads, so ties, buckets, weights and censori
 here once. The equation numbers are those of docs/mathematics.md.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
-from tailstats._base.types import Elementwise, Floats, Mask
-from tailstats._sample.ranked import Ranked
+from tailstats._base.types import Floats
+from tailstats._sample.ranges import Ranges
+from tailstats._sample.support import Support
 from tailstats._sample.weighting import Weighting
 
 _KNOT_RATIO = 1.02
+_TOP_STRETCH = 2  # in hazard: the seven largest values or so
+_EXACT = Support()
 
 
 @dataclass(frozen=True)
@@ -48,56 +52,99 @@ class Hazard:
         # The smallest value has no lower edge to measure from.
         return self[max(1, int(np.searchsorted(-self.ranks, -rank))) :]
 
+    @property
+    def coarseness(self) -> float:
+        """From 0 to 1: how much of the spread of the largest values is hidden in the top cell."""
+        start = np.interp(self.t[-1] - _TOP_STRETCH, self.t, self.levels)
+        return float(min(self.slack[-1] / (self.levels[-1] - start), 1)) if self.slack[-1] else 0.0
 
-def pool_size(ranked: Ranked) -> float:
+    def mapped(self, rising: Callable[[Floats], Floats]) -> "Hazard":
+        levels = rising(self.levels)
+        return replace(self, levels=levels, slack=levels - rising(self.levels - self.slack))
+
+
+def pool_size(ranges: Ranges) -> float:
     """Count the values that can belong to the tail: all, or the positive ones if zeros heap up."""
-    positives, zeros = float(ranked.count_above(0.0)), float(ranked.count_at(0.0))
-    return positives if positives and zeros >= ranked.size - positives - zeros else ranked.size
+    positives, zeros = float(ranges.count_above(0.0)), float(ranges.count_at(0.0))
+    return positives if positives and zeros >= ranges.size - positives - zeros else ranges.size
 
 
-def _knots(ranked: Ranked, weighting: Weighting | None) -> tuple[Floats, Floats, Floats, Mask]:
-    """Return recorded values, the levels and ranks that stand for them, and which are cells."""
-    from_top = np.geomspace(1, ranked.size, int(np.log(ranked.size) / np.log(_KNOT_RATIO)) + 2)
-    wanted = np.concatenate([from_top, ranked.size + 1 - from_top[::4]])
+def cells(ranges: Ranges, support: Support, x: Floats) -> tuple[Floats, Floats]:
+    """The range in which each of the values `x` lay before it was recorded.
+
+    Tied values that are on no known lattice were rounded to one as coarse as their nearer
+    neighbour shows. The top ones, with no neighbour above, take the cell of the one below.
+    """
+    lows, highs = ranges.extent(x)
+    if support.step:
+        return lows - support.width(lows - 1e-6 * np.abs(lows)) / 2, highs + support.width(
+            highs + 1e-6 * np.abs(highs)
+        ) / 2
+    if not (tied := np.flatnonzero((lows == highs) & (ranges.count_at(x) > 1))).size:
+        return lows, highs
+    under, over = ranges.neighbours(x[tied])
+    gaps = np.minimum(
+        x[tied]
+        - ranges.extent(under.clip(ranges.values[0]))[1]
+        + np.where(under > -np.inf, 0, np.inf),
+        over - x[tied],
+    )
+    if (top := (over == np.inf) & (under > -np.inf)).any():
+        gaps[top] = np.minimum(
+            gaps[top], under[top] - ranges.neighbours(under[top])[0]
+        ) * ranges.is_tied(under[top])
+    lows[tied], highs[tied] = x[tied] - gaps / 2, x[tied] + gaps / 2
+    return lows, highs
+
+
+def _knots(ranges: Ranges, support: Support, weighting: Weighting | None) -> Floats:
+    """Rows of recorded values, of the lower edges of their cells, and of those edges' ranks."""
+    from_top = np.geomspace(1, ranges.size, int(np.log(ranges.size) / np.log(_KNOT_RATIO)) + 2)
+    wanted = np.concatenate([from_top, ranges.size + 1 - from_top[::4]])
     if weighting is not None:
         wanted = weighting.ranks_worth(wanted)
-    values = np.unique(ranked.largest(wanted))
-    at_least, distinct = np.unique(ranked.count_at_least(values), return_index=True)
+    values = np.unique(ranges.largest(wanted))
+    at_least, distinct = np.unique(ranges.count_at_least(values), return_index=True)
     values, at_least = values[distinct][::-1], at_least[::-1]
-    cell = ranked.in_cell(values)
-    levels = np.where(cell, ranked.lower_edge(values), values)
-    levels[0] = values[0]
-    if ranked.censored is not None and ranked.censored.count_at(values[-1]) and values.size > 2:
-        # A limit far above the rest is as exact as they are, and has no cell as wide as its gap.
-        levels[-1] = max(levels[-1], values[-1] - (values[-2] - values[-3]) / 2)
+    lows, highs = cells(ranges, support, values)
+    # An edge lies between two values. It is half a rank from each if their cells touch, and the
+    # emptier the stretch below it, the nearer it is to its own value.
+    if (widths := highs - lows).any():
+        empty = lows - cells(ranges, support, ranges.neighbours(values)[0].clip(values[0]))[1]
+        at_least = at_least + np.divide(
+            widths, 2 * (widths + empty.clip(0)), out=0 * widths, where=widths > 0
+        )
+    levels = np.append(values[0], lows[1:])
     # Cells can overlap where many values differ only by rounding error.
     rising = np.append(True, levels[1:] > np.maximum.accumulate(levels)[:-1])
-    return values[rising], levels[rising], (at_least + cell / 2)[rising], cell[rising]
+    return np.array([values, levels, at_least])[:, rising]
 
 
-def empirical_hazard(ranked: Ranked) -> Hazard:
+def empirical_hazard(ranges: Ranges, support: Support = _EXACT, copied: bool = False) -> Hazard:
     """Equation (1), at order statistics and at the lower edges of cells.
 
-    Censored values leave without adding hazard.
+    Censored values leave without adding hazard. If the top row's values are `copied`, their number
+    says nothing about how the tail ends.
     """
-    weighting = None if ranked.importance is None else Weighting(ranked, ranked.importance)
-    values, levels, ranks, cell = _knots(ranked, weighting)
-    censored, slack = ranked.censored, np.zeros(levels.size)
-    waiting: Elementwise = np.zeros(levels.size)
-    if censored is not None:
-        waiting = np.where(cell, censored.count_at_least(values), censored.count_above(values))
-    if cell[-1] and values[-1] > levels[-1] and not waiting[-1]:
+    weighting = None if ranges.weights is None else Weighting(ranges, ranges.weights)
+    values, levels, ranks = _knots(ranges, support, weighting)
+    waiting = ranges.censored_from(values)
+    if waiting[0]:  # an exact value's knot has passed that value, and a cell's lower edge has not
+        own = waiting - ranges.censored_from(ranges.neighbours(values)[1].clip(max=1e308))
+        waiting = waiting - (levels == values) * own / ranges.count_at(values)
+    slack, has_a_cell = np.zeros(levels.size), values[-1] > levels[-1] and ranks[-1] > 1 + 1e-9
+    if has_a_cell and not (waiting[-1] or copied):
         # That nothing lies above the top cell is evidence too: the maximum is put in its middle.
         slack = np.append(slack, values[-1] - levels[-1])
-        levels = np.append(levels, values[-1])
-        ranks = np.append(ranks, 1)
-        waiting = np.append(waiting, 0)
+        levels, ranks, waiting = (
+            np.append(levels, values[-1]),
+            np.append(ranks, 1),
+            np.append(waiting, 0),
+        )
 
-    before = np.append(ranked.size + 1, ranks[:-1])
+    before = np.append(ranges.size + 1, ranks[:-1])
     passed = before - ranks
-    events = np.maximum(
-        passed + np.diff(waiting, prepend=0 if censored is None else censored.size), 0
-    )
+    events = np.maximum(passed + np.diff(waiting, prepend=ranges.censored_from()), 0)
     if weighting is None:
         steps, worth = special.digamma(before) - special.digamma(ranks), passed
         variances = special.zeta(2, ranks) - special.zeta(2, before)

@@ -11,9 +11,9 @@ from tailstats._base.errors import ArgumentError, DataError
 from tailstats._base.types import Floats, Mask
 from tailstats._base.values import LARGEST_VALUE, column
 from tailstats._sample.description import Description
-from tailstats._sample.ranked import Ranked
-from tailstats._sample.selection import handed_down, lynden_bell
+from tailstats._sample.ranges import Ranges
 from tailstats._sample.side import SIDES
+from tailstats._sample.turnbull import turnbull
 
 LARGEST_COUNT = 1e15
 
@@ -49,33 +49,45 @@ class Observations:
     def thresholds_differ(self) -> bool:
         return self.thresholds is not None and bool(np.ptp(self.thresholds))
 
-    def _reweighted(self, factors: Floats) -> Self:
-        importance = factors if self.importance is None else factors * self.importance
-        return replace(self, importance=importance if np.ptp(importance) else None)
+    def comparable(self) -> Floats:
+        """The values or, if their thresholds differ, how rare each is among those over its own.
 
-    def _with_marks(self, below: Mask) -> Ranked:
-        factors = handed_down(self.values, below, self.mass)
-        kept = replace(self.taken(factors > 0), below=None)._reweighted(factors[factors > 0])
-        ranked, marks = kept.ranked(), int(np.sum(below & (factors > 0)))
-        lows = ranked.values.copy()
-        if lows[0] > 0:  # the lowest marks stand for all from 0 up
-            lows[:marks] = 0
-        highs = np.maximum(ranked.highs, ranked.highs[max(marks - 1, 0)])
-        unplaced = np.sum(factors == 0) if self.counts is None else self.counts[factors == 0].sum()
-        return replace(ranked, values=lows, highs=highs, unplaced=float(unplaced))
+        Values that had to pass a higher threshold are larger, which is no dependence.
+        """
+        if not self.thresholds_differ:
+            return self.values
+        factors, hidden = turnbull(self.values, self.mass, self.thresholds, self.below)
+        order = np.argsort(self.values)
+        beyond = np.append(np.cumsum((factors * self.mass)[order][::-1])[::-1], 0)
+        return np.asarray(-hidden * beyond[self.values[order].searchsorted(self.values)])
 
-    def ranked(self) -> Ranked:
-        """It may sort the values in place."""
-        if self.thresholds is not None and self.thresholds_differ:
-            factors = lynden_bell(self.values, self.thresholds, self.mass)[0]
-            return replace(self, thresholds=None)._reweighted(factors).ranked()
-        if self.below is not None and self.below.any():
-            return self._with_marks(self.below)
-        censored = None
-        if self.censored is not None and self.censored.any():
-            part = self.taken(self.censored)
-            censored = Ranked.of(part.values, part.counts)
-        return replace(Ranked.of(self.values, self.counts, self.importance), censored=censored)
+    def ranges(self) -> Ranges:
+        """The table of these rows. It may sort the values in place."""
+        marked = self.below is not None and self.below.any()
+        if not (marked or self.thresholds_differ):
+            return Ranges.of(self.values, self.counts, self.importance, self.censored)
+        factors = turnbull(self.values, self.mass, self.thresholds, self.below)[0]
+        kept, (values, weights) = (
+            self.taken(factors > 0),
+            (one[factors > 0] for one in (self.values, factors)),
+        )
+        weights = weights if kept.importance is None else weights * kept.importance
+        lows, highs = (
+            values.copy(),
+            values if kept.censored is None else np.where(kept.censored, np.inf, values),
+        )
+        if kept.below is not None:  # the marks that are left under all else make one range
+            least = max(
+                0 if values.min() > 0 else -np.inf,
+                -np.inf if self.thresholds is None else self.thresholds.min(),
+            )
+            lowest = kept.below & (values <= values[~kept.below].min())
+            lows[lowest], highs = least, np.where(lowest, values[lowest].max(initial=least), highs)
+        counts = np.ones(factors.size) if self.counts is None else self.counts
+        table = Ranges.between(
+            lows, highs, kept.counts, weights if np.ptp(weights) > 1e-9 * weights[0] else None
+        )
+        return replace(table, unplaced=float(counts[factors == 0].sum()))
 
 
 def _companion(name: str, data: Any, present: Mask) -> Floats:
@@ -135,18 +147,20 @@ def coded(values: Floats, codes: Floats, single: bool) -> Mask:
 
 
 def _selection(about: Description, present: Mask) -> list[Any]:
-    """Each row's threshold, turned as the values will be, and whether it is an upper bound."""
+    """Each row's threshold, turned as the values will be, and whether it is below or above."""
     thresholds = about.truncated
     if thresholds is not None:
-        if about.below is not None:
-            raise ArgumentError("give truncated or below, not both")
         if np.asarray(thresholds).dtype == bool:
             raise ArgumentError("truncated takes the thresholds themselves, not true or false")
         every = np.full(present.size, thresholds) if np.ndim(thresholds) == 0 else thresholds
         thresholds = SIDES[about.tail].direction * _companion("truncated", every, present)
         if np.any(np.isnan(thresholds)):
             raise DataError("truncated has gaps; for a value with no threshold, give 0 or -inf")
-    return [thresholds, None if about.below is None else _flags("below", about.below, present)]
+    marks = {"below": about.below, "above": about.above}
+    return [
+        thresholds,
+        *(one if one is None else _flags(name, one, present) for name, one in marks.items()),
+    ]
 
 
 def observe(x: Any, about: Description) -> Observations:
@@ -174,7 +188,7 @@ def observe(x: Any, about: Description) -> Observations:
         seen = np.logical_and.reduce(weighings)
         columns = [one if one is None else one[seen] for one in columns]
         present[present] = seen
-    values, counts, flags, importance, thresholds, below = columns
+    values, counts, flags, importance, thresholds, below, above = columns
     _check_magnitude(values)
     if about.tail != "right":
         (np.abs if about.tail == "both" else np.negative)(values, out=values)
@@ -182,8 +196,14 @@ def observe(x: Any, about: Description) -> Observations:
         raise DataError("a value cannot be both censored and below; it would say nothing")
     if below is not None and below.size and below.all():
         raise DataError("every value is marked as below, so none is known")
-    if below is not None and about.tail in ("left", "lower"):  # they are then further out
-        flags, below = below if flags is None else below | flags, None
+    if above is not None and below is not None and np.any(above & below):
+        raise DataError("a value cannot be both above and below; it would say nothing")
+    if above is not None and above.size and above.all():
+        raise DataError("every value is marked as above, so none is known")
+    # Once the tail is on the right, `flags` marks the lower bounds, and `below` the upper ones.
+    further, below = (below, above) if about.tail in ("left", "lower") else (above, below)
+    if further is not None:
+        flags = further if flags is None else further | flags
     if thresholds is not None and np.any(wrong := values < thresholds):
         value, limit = (SIDES[about.tail].direction * one[wrong][0] for one in (values, thresholds))
         raise DataError(

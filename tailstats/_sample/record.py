@@ -18,7 +18,7 @@ from tailstats._sample.covariates import (
 from tailstats._sample.description import Description
 from tailstats._sample.findings import Finding
 from tailstats._sample.observations import Observations, observe
-from tailstats._sample.selection import lynden_bell
+from tailstats._sample.turnbull import turnbull
 from tailstats.dates import dates_of, read_times
 
 
@@ -100,7 +100,7 @@ class Record(NamedTuple):
         counts = ones if data.counts is None else data.counts
         if data.thresholds is None or not data.thresholds_differ:
             return counts, ones
-        hidden = lynden_bell(data.values, data.thresholds, data.mass)[1]
+        hidden = turnbull(data.values, data.mass, data.thresholds, data.below)[1]
         ranks = np.searchsorted(np.sort(data.thresholds), data.thresholds)
         scores = ranks - ranks.mean()
         lasting = scores[1:] @ scores[:-1] > 0.8 * scores @ scores

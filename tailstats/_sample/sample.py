@@ -11,7 +11,7 @@ from tailstats._base.types import Elementwise, Floats
 from tailstats._sample.calendar import Calendar
 from tailstats._sample.findings import Finding
 from tailstats._sample.hazard import Hazard
-from tailstats._sample.ranked import Ranked
+from tailstats._sample.ranges import Ranges
 from tailstats._sample.record import Record
 from tailstats._sample.side import Tail
 from tailstats._sample.support import Support
@@ -70,9 +70,11 @@ class Sample:
     `lumpiness` is the factor by which duplicates and heaps inflate the variance of spacings.
     `record` has the rows in time order, for the models that need more than their ranks. If it
     `stalls`, its top values are censored, and are far more than the tail below them foretells.
+    `capped` is the probability that no value can pass the top row, if the `support` leaves a doubt.
+    `ending` is the probability that the law ends there of itself, as a scale does, with no cap.
     """
 
-    ranked: Ranked
+    ranges: Ranges
     hazard: Hazard
     tail: Tail = "right"
     support: Support = field(default_factory=Support)
@@ -84,16 +86,8 @@ class Sample:
     stalls: bool = False
     events: Events | None = None
     opening: Opening | None = None
-
-    @property
-    def piles_at_its_top(self) -> bool:
-        """Whether several values lie at a cap or a bound."""
-        return self.support.high < np.inf and self.ranked.count_at(self.support.high) > 1
-
-    @property
-    def ends_at_its_top(self) -> bool:
-        """Whether that pile is as at the top of a scale, and not made by a cap."""
-        return self.ranked.censored is None and self.piles_at_its_top
+    capped: float = 0.0
+    ending: float = 0.0
 
     def t_at_rank(self, rank: ArrayLike) -> Elementwise:
         """The empirical cumulative hazard at the value of this rank."""

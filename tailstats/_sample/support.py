@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tailstats._base.types import Elementwise, Floats
-from tailstats._sample.ranked import Ranked
+from tailstats._sample.ranges import Ranges
 
 _MOST_DIGITS = 3
 _FEWEST_COARSER = 5  # distinct values; by chance, each would have a tenth of the odds
@@ -29,10 +29,13 @@ class Support(NamedTuple):
     digits: int = 0
     certain: bool = True
 
-    def as_rounded(self, ranked: Ranked) -> Self:
+    def as_rounded(self, ranges: Ranges) -> Self:
         """With the rounding that these values show."""
-        ranks = np.geomspace(1, ranked.size, 300)
-        values = np.unique(ranked.largest(np.append(ranks, ranked.size + 1 - ranks)))
+        ranks = np.geomspace(1, ranges.size, 300)
+        values = np.unique(ranges.largest(np.append(ranks, ranges.size + 1 - ranks)))
+        distinct = np.diff(ranges.count_at_least(values), prepend=np.inf) < 0
+        if (values := values[distinct & ranges.is_exact(values)]).size < 2:
+            return self
         step = float((gaps := np.diff(values)).min())
         if step < 1e-7 * gaps.max() or not _are_multiples(gaps, step):
             step = 0

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tailstats._base.types import Floats, Mask
-from tailstats._sample.ranked import Ranked
+from tailstats._sample.ranges import Ranges
 
 EXACT_COUNT = 4_096
 ENTRY_LIMIT = 16_384
@@ -114,10 +114,10 @@ class Tally:
             tally = tally.merge(type(self)(rows, tally.shift))
         return tally
 
-    def ranked(self) -> Ranked:
+    def ranges(self) -> Ranges:
+        """A bin that holds censored values gives two rows, with one typical value."""
         lows, highs, counts, censored = self.rows
-        some = censored > 0
-        bounds = None
-        if some.any():
-            bounds = Ranked(lows[some], highs[some], np.append(0, np.cumsum(censored[some])))
-        return Ranked(lows, highs, np.append(0, np.cumsum(counts)), bounds)
+        middles, parts = lows + (highs - lows) / 2, np.array([counts - censored, censored])
+        ends = [middles, middles], [lows, middles], [highs, np.full(highs.size, np.inf)]
+        values, lows, highs, counts = (np.transpose(one)[parts.T > 0] for one in (*ends, parts))
+        return Ranges(values, lows, highs, counts)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tailstats._base.types import Elementwise, Floats
-from tailstats._sample.ranked import Ranked
+from tailstats._sample.ranges import Ranges
 
 _FIRST_BLOCK = 12  # values; a trend in the weights is read from blocks that double from this
 
@@ -16,11 +16,9 @@ class Weighting:
     are kept as logs, since they can span more than floats do.
     """
 
-    def __init__(self, ranked: Ranked, importance: Floats) -> None:
+    def __init__(self, ranges: Ranges, importance: Floats) -> None:
         logs, place = np.log(importance[::-1]), np.arange(importance.size)
-        counts = (
-            np.ones(logs.size) if ranked.cumulative is None else np.diff(ranked.cumulative)[::-1]
-        )
+        counts = np.ones(logs.size) if ranges.counts is None else ranges.counts[::-1]
         # A trend is steepest at the two ends, so blocks are shortest there.
         depth = np.log2((place + _FIRST_BLOCK) / (place[::-1] + _FIRST_BLOCK))
         block = (depth - depth[0]).astype(int)

@@ -103,8 +103,8 @@ def test_the_textbook_fit_refuses_a_ridge():
 
 
 def test_what_was_never_seen_keeps_the_rule_of_three():
-    fit = tailstats.fit(np.repeat([21, 22, 23], [35, 55, 10]), tail="lower")
-    assert 0 < fit.survival(21).value < fit.survival(21).high == pytest.approx(0.03, abs=0.002)
+    fit = tailstats.fit(np.repeat([21, 22, 23], [350, 550, 100]), tail="lower")
+    assert 0 < fit.survival(21).value < fit.survival(21).high == pytest.approx(0.003, abs=0.0002)
 
 
 @pytest.mark.parametrize("seed", range(6))

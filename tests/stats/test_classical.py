@@ -99,10 +99,16 @@ def test_a_summary_claims_only_what_its_numbers_show():
 
 
 def test_hill_at_a_given_k_needs_no_default_fit():
-    x = np.repeat([1, 2, 4, 8], [500, 200, 3, 3])
-    assert tailstats.fit(x, method="hill", k=20).xi == pytest.approx(9 * np.log(2) / 20)
-    two_levels = tailstats.fit(np.repeat([1, 2], [500, 20]), method="hill", k=20)
-    assert (two_levels.xi, two_levels.shapes) == (pytest.approx(np.log(2)), {})
+    x = np.append(np.linspace(1, 2, 500), 2.0 ** np.arange(100, 1000, 100))  # too wide for it
+    fit = tailstats.fit(x, method="hill", k=9)
+    assert (fit.xi, fit.shapes) == (pytest.approx(499 * np.log(2)), {})
+
+
+def test_hill_at_a_k_that_parts_a_cell():
+    magnitudes = np.random.default_rng(0).exponential(1 / np.log(10), (30, 20_000)).round(1)
+    fits = [tailstats.fit(10**m, method="hill", k=1000) for m in magnitudes]
+    assert np.mean([fit.alpha for fit in fits]) == pytest.approx(1, abs=0.015)
+    assert sum(fit.alpha_interval.low < 1 < fit.alpha_interval.high for fit in fits) >= 26
 
 
 def test_second_opinions_keep_a_fits_b():

@@ -184,7 +184,6 @@ def test_light_tails(law):
         ([2.5] * 1000, "constant"),
         ([], "empty"),
         ([0] * 1000 + [1, 2, 3], "too few values above zero"),
-        ([1, 2] * 500, "too few distinct"),
         ([*X, 1e290], "250 powers of ten"),
         ([*X, np.nan, None], "2 NaN.*nan_policy='omit'"),
         (pd.Series([*X, pd.NA], dtype="Float64"), "1 NaN"),

@@ -122,7 +122,8 @@ def test_a_fit_is_a_law(name):
 
 def test_a_fit_of_the_lower_tail_is_the_law_of_x():
     fit = FITS["signed"]
-    assert tailstats.expected_maximum(fit, 1) == pytest.approx(fit.mean().value, abs=5e-3)
+    levels = fit.quantile((np.arange(200_000) + 0.5) / 200_000).value
+    assert tailstats.expected_maximum(fit, 1) == pytest.approx(levels.mean(), abs=5e-3)
 
 
 def test_a_fit_is_an_arm():

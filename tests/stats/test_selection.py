@@ -6,7 +6,7 @@ import pytest
 from scipy import optimize, stats
 
 import tailstats
-from tailstats._sample.selection import handed_down, lynden_bell
+from tailstats._sample.turnbull import turnbull
 
 FLOODS = stats.genextreme(-0.1, 100, 30)
 
@@ -20,7 +20,7 @@ def test_the_weights_are_those_of_the_product_limit_estimator():
     thresholds = rng.choice([0, 1], 200)
     x = thresholds + rng.exponential(size=200)
     survival = np.cumprod([1 - 1 / np.sum((thresholds <= v) & (x >= v)) for v in np.sort(x)])
-    weights = lynden_bell(x, thresholds, np.ones(200))[0]
+    weights = turnbull(x, np.ones(200), thresholds)[0]
     assert 1 - np.cumsum(weights[np.argsort(x)]) == pytest.approx(survival)
 
 
@@ -29,7 +29,7 @@ def test_marks_agree_with_kaplan_and_meier():
     x, limits = rng.normal(size=300), rng.choice([-1, 0, 1], 300)
     values, below = np.maximum(x, limits), x < limits
     turned = stats.ecdf(stats.CensoredData.right_censored(-values, below)).sf
-    weights = handed_down(values, below, np.ones(300)) / 300
+    weights = turnbull(values, np.ones(300), below=below)[0]
     for level in -0.5, 0.5, 1.5:
         assert weights[values < level].sum() == pytest.approx(turned.evaluate(-level))
 

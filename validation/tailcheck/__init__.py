@@ -1,5 +1,7 @@
 """Numerical checks of extreme-value theory and of tail estimators."""
 
+from tailcheck._composed.coverage import composed_coverage
+from tailcheck._composed.identities import identities
 from tailcheck._estimators.agreement import agreement
 from tailcheck._estimators.calibration import calibration
 from tailcheck._estimators.contest import OUR_METHODS, compare_estimators
@@ -39,6 +41,7 @@ __all__ = [
     "certified_hunter",
     "certified_rates",
     "compare_estimators",
+    "composed_coverage",
     "coverage",
     "default_fit",
     "error_rate",
@@ -46,6 +49,7 @@ __all__ = [
     "fit_coverage",
     "forecasts",
     "guarantee",
+    "identities",
     "judge_together",
     "least_favourable",
     "lemma1",

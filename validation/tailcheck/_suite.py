@@ -10,6 +10,8 @@ import numpy as np
 from scipy import stats
 from tqdm import tqdm
 
+from tailcheck._composed.coverage import composed_coverage
+from tailcheck._composed.identities import identities
 from tailcheck._estimators.agreement import agreement
 from tailcheck._estimators.calibration import calibration, mix
 from tailcheck._estimators.contest import OUR_METHODS, compare_estimators
@@ -233,6 +235,10 @@ def _plan(quick: bool, sources: Mapping[str, Any]) -> dict[str, Callable[..., Ch
             partial(calibration, sizes=(300, 3000, 30_000), runs=100),
         ),
         "agreement": partial(agreement, runs=pick(1, 40)),
+        "composed": pick(
+            partial(composed_coverage, 40, largest=30_000, runs=15), composed_coverage
+        ),
+        "identities": partial(identities, runs=pick(8, 200)),
         "answers": partial(
             answer_coverage,
             pick([regular[0], bursty], [*regular[:2], pareto(2), *slow, bursty]),

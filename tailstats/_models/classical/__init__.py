@@ -1,7 +1,6 @@
 """Classical estimators, each of which fits one law above one threshold."""
 
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from tailstats._models.classical.hill import CorrectedHillMethod, HillMethod
 from tailstats._models.classical.method import ThresholdMethod
 from tailstats._models.classical.pareto_fits import LikelihoodMethod, MomentMethod
 from tailstats._sample.hazard import empirical_hazard
-from tailstats._sample.ranked import Ranked
+from tailstats._sample.ranges import Ranges
 from tailstats._sample.sample import Sample
 
 METHODS: dict[str, type[ThresholdMethod]] = {
@@ -34,12 +33,12 @@ def threshold_paths(body: Body, n: int) -> dict[str, Floats]:
     """For Hill's method and the likelihood, a row of k and a row of xi, from a sample's digest."""
     above = np.append(np.round(n * np.exp(-body.t) - 0.5).clip(1), 0)
     counts, middles = -np.diff(above), body.levels + np.append(np.diff(body.levels), 0) / 2
-    ranked = Ranked.of(middles[counts > 0], counts[counts > 0])
+    ranges = Ranges.of(middles[counts > 0], counts[counts > 0])
     if counts[-1] > 1:  # the record ends in censored values
-        ranked = replace(ranked, censored=Ranked.of(middles[-1:], counts[-1:]))
+        ranges = ranges.censored_at_the_top()
     paths = {}
     for method in (HillMethod, LikelihoodMethod):
         with suppress(MethodError, TooFewValuesError):  # then it has no path
-            steps = method(Sample(ranked, empirical_hazard(ranked))).path()
+            steps = method(Sample(ranges, empirical_hazard(ranges))).path()
             paths[method.name] = np.transpose([(step.threshold.k, step.xi) for step in steps])
     return paths

@@ -11,12 +11,12 @@ from tailstats._models.classical.count_ratio import CountRatioMethod
 from tailstats._models.classical.hill import HillMethod
 from tailstats._paper.tail_index import hill_at
 from tailstats._sample.description import Description
-from tailstats._sample.ranked import Ranked
+from tailstats._sample.ranges import Ranges
 from tailstats._sample.sample import Sample
 
 
 def _examined(x: ArrayLike) -> Sample:
-    return examine(Ranked.of(finite_vector("x", x).copy()), Description())
+    return examine(Ranges.of(finite_vector("x", x).copy()), Description())
 
 
 def hill(x: ArrayLike, k: ArrayLike | None = None) -> Elementwise:

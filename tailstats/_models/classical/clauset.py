@@ -96,7 +96,7 @@ class ClausetMethod(ThresholdMethod):
 
     def at_k(self, k: int) -> ThresholdFit:
         self.check_k(k)
-        return self.at_threshold(float(self.sample.ranked.largest(k)))
+        return self.at_threshold(float(self.sample.ranges.largest(k)))
 
     def choose(self, b: float | None) -> ThresholdFit:
         """The distance alone decides, so `b` plays no part.
@@ -105,12 +105,12 @@ class ClausetMethod(ThresholdMethod):
         plainly no power law. Then xmin is sought as for continuous values, which is how the paper
         treats its web links, and is taken if that law is not refuted too.
         """
-        ranked, step = self.sample.ranked, self.lattice.step
-        if ranked.count_above(0.0) < max(
-            FEWEST_EXCEEDANCES, ranked.count_at(ranked.values[-1]) + 1
+        ranges, step = self.sample.ranges, self.lattice.step
+        if ranges.count_above(0.0) < max(
+            FEWEST_EXCEEDANCES, ranges.count_at(ranges.values[-1]) + 1
         ):
             raise MethodError(f"{self.name} finds no threshold: too few distinct positive values")
-        stairs = Staircase.of(ranked, 0.0)
+        stairs = Staircase.of(ranges, 0.0)
         xmin, refuted = nearest_start(stairs, step)
         if step and refuted:
             other, refuted = nearest_start(stairs, 0)

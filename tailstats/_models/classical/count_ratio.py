@@ -6,6 +6,7 @@ from tailstats._base.errors import MethodError
 from tailstats._models.classical.hill import HillMethod
 from tailstats._models.classical.method import Exceedances, ParetoFit, ThresholdMethod
 from tailstats._paper.tail_index import alpha_from_counts
+from tailstats._sample.hazard import cells
 
 # alpha log(ratio) at which the variance is least, for a given count above the lower level
 _BEST_LOG_ODDS = 1.594
@@ -25,14 +26,14 @@ class CountRatioMethod(ThresholdMethod):
         return HillMethod(self.sample).adaptive_threshold()
 
     def estimate(self, above: Exceedances) -> ParetoFit:
-        ranked, (threshold, count, _) = self.sample.ranked, above.threshold
+        ranges, (threshold, count, _) = self.sample.ranges, above.threshold
         far = threshold * np.exp(min(1.0, _BEST_LOG_ODDS * above.hill))
         # Keep the upper level among the data, with values on both sides of it.
         far = float(np.clip(far, above.values[-1], np.nextafter(above.values[0], 0)))
         nearest = np.array([above.values[above.values > far].min(initial=above.values[0])])
-        far_count = float(ranked.count_at_least(nearest[0]))
-        if ranked.is_tied(nearest)[0] or far_count != ranked.count_above(far):
-            far = float(ranked.lower_edge(nearest)[0])
+        far_count = float(ranges.count_at_least(nearest[0]))
+        if ranges.is_tied(nearest)[0] or far_count != ranges.count_above(far):
+            far = float(cells(ranges, self.sample.support, nearest)[0][0])
         if far_count >= count or far <= threshold:
             raise MethodError(f"{self.name} needs two distinct levels above {threshold:g}")
         xi = 1 / alpha_from_counts(count, far_count, float(np.log(far / threshold)))

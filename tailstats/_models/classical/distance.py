@@ -6,7 +6,7 @@ import numpy as np
 
 from tailstats._base.types import Elementwise, Floats
 from tailstats._models.classical.zeta import power_survival
-from tailstats._sample.ranked import Ranked
+from tailstats._sample.ranges import Ranges
 
 HAIR = 1e-12  # relative; more than the rounding error by which tied values differ
 _TABULATED = 1024  # steps, beyond which a discrete power law is as good as a rounded one
@@ -20,10 +20,11 @@ class Staircase(NamedTuple):
     at_least: Floats
 
     @classmethod
-    def of(cls, ranked: Ranked, level: float) -> Self:
+    def of(cls, ranges: Ranges, level: float) -> Self:
         """The entries above `level`."""
-        counts = ranked.above(level)[1]
-        lows, highs = (ends[ends.size - counts.size :] for ends in (ranked.values, ranked.highs))
+        values, counts, _ = ranges.above(level)
+        lows, highs = (ends[ends.size - counts.size :] for ends in (ranges.lows, ranges.highs))
+        highs = np.where(highs < np.inf, highs, values[::-1])
         first = np.flatnonzero(np.diff(lows, prepend=-np.inf) > HAIR * np.abs(lows))
         last = np.append(first[1:], lows.size) - 1
         return cls(lows[first], highs[last], np.append(np.cumsum(counts)[::-1][first], 0))
@@ -62,12 +63,12 @@ class TailLaw(NamedTuple):
         far = ends[-1] * (table[-1] / chance) ** xi
         return np.where(cell < _TABULATED, self.edge + self.step * (cell + 0.5), far)
 
-    def distance(self, ranked: Ranked) -> float:
+    def distance(self, ranges: Ranges) -> float:
         """Kolmogorov and Smirnov's, from the values above the edge; up to their cap, if any."""
-        lows, highs, at_least = Staircase.of(ranked, self.edge)
+        lows, highs, at_least = Staircase.of(ranges, self.edge)
         shares = at_least / at_least[0]
         before = shares[:-1] - self.survival(lows - self.step / 2)
         after = shares[1:] - self.survival(highs + self.step / 2)
-        if ranked.censored is not None:
+        if ranges.censored_from():
             after = after[:-1]
         return float(np.abs(np.append(before, after)).max())

@@ -42,15 +42,15 @@ class Trial(NamedTuple):
     @classmethod
     def of(cls, method: ThresholdMethod, choice: Choice, found: ThresholdFit) -> Self | None:
         """None if values are censored other than by one cap, or the cells cannot be fitted."""
-        ranked, lattice = method.sample.ranked, method.lattice
-        if ranked.censored is not None:
-            lattice = lattice._replace(high=float(ranked.censored.values[0]))
-            if ranked.count_above(lattice.high):
-                return None
+        ranges, lattice = method.sample.ranges, method.lattice
+        if ranges.censored_from() > ranges.censored_from(ranges.values[-1]):
+            return None
+        if ranges.censored_from():
+            lattice = lattice._replace(high=float(ranges.values[-1]))
         with suppress(TailError):
             tail = method.tail_law(found)
             return cls(
-                choice, tail, float(ranked.count_above(tail.edge)), lattice, tail.distance(ranked)
+                choice, tail, float(ranges.count_above(tail.edge)), lattice, tail.distance(ranges)
             )
         return None
 
@@ -70,7 +70,7 @@ class Trial(NamedTuple):
         ):
             with suppress(TailError):  # the real sample could be fitted, so only such ones compare
                 method = kind(sample := population.sample(rng))
-                distances.append(method.tail_law(method.fit(self.choice)).distance(sample.ranked))
+                distances.append(method.tail_law(method.fit(self.choice)).distance(sample.ranges))
         if not distances:
             raise QuestionError(
                 f"{kind.name} could fit none of {runs:,} synthetic sample(s); "

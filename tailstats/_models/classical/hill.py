@@ -8,7 +8,7 @@ from tailstats._base.errors import MethodError
 from tailstats._base.types import Floats
 from tailstats._models.classical.distance import TailLaw
 from tailstats._models.classical.method import Exceedances, ParetoFit, ThresholdFit, ThresholdMethod
-from tailstats._sample.ranked import Ranked
+from tailstats._sample.ranges import Ranges
 
 
 class HillMethod(ThresholdMethod):
@@ -48,9 +48,9 @@ def _mean_power(k: int, power: float) -> float:
     return float(np.sum((np.arange(1, exact + 1) / k) ** power) + rest) / k
 
 
-def second_order(ranked: Ranked) -> tuple[float, float]:
+def second_order(ranges: Ranges) -> tuple[float, float]:
     """Estimate rho and, after Gomes and Martins, the bias scale B, from the positive values."""
-    values, counts = ranked.above(0.0)
+    values, counts, _ = ranges.above(0.0)
     logs, size = np.log(values / values[-1]), counts.sum()
     first, last = int(size**0.995), min(int(size**0.999), int(size) - 1)
     rho = _rho(logs, counts, np.unique(np.linspace(first, last, 2000).round()))
@@ -70,11 +70,11 @@ class CorrectedHillMethod(ThresholdMethod):
     @cached_property
     def _second_order(self) -> tuple[float, float]:
         with np.errstate(all="ignore"):
-            return second_order(self.sample.ranked)
+            return second_order(self.sample.ranges)
 
     def estimate(self, above: Exceedances) -> ParetoFit:
         rho, scale = self._second_order
-        share = above.threshold.k / self.sample.ranked.count_above(0.0)
+        share = above.threshold.k / self.sample.ranges.count_above(0.0)
         xi = above.hill * (1 - scale * share**-rho / (1 - rho))
         if not xi > 0:
             raise MethodError(

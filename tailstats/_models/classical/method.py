@@ -1,7 +1,7 @@
 """What the classical estimators share: the values above a threshold, and its choice."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -10,11 +10,11 @@ from scipy import special
 
 from tailstats._base.errors import ArgumentError, MethodError, TooFewValuesError
 from tailstats._base.types import Floats
-from tailstats._law.draws import EVEN_LEVELS, even_normals, headed
+from tailstats._law.draws import EVEN_LEVELS, Stream, even_normals, headed
 from tailstats._models.classical.choice import least_risk
 from tailstats._models.classical.distance import TailLaw
 from tailstats._paper.tail_index import hill_from_logs, tail_count
-from tailstats._sample.hazard import Hazard, pool_size
+from tailstats._sample.hazard import Hazard, cells, pool_size
 from tailstats._sample.sample import Sample
 from tailstats._sample.support import Support
 
@@ -44,7 +44,6 @@ class Exceedances:
     threshold: Threshold
     values: Floats
     counts: Floats
-    censored_values: Floats
     censored_counts: Floats
     variance_factor: float
 
@@ -84,7 +83,7 @@ class ThresholdFit:
 
     def draws(self) -> tuple[Floats, Floats]:
         """Of xi and of the scale, each headed by its estimate."""
-        shared, own = headed(special.ndtri(EVEN_LEVELS), 0), headed(even_normals(3), 0)
+        shared, own = headed(special.ndtri(EVEN_LEVELS), 0), headed(even_normals(Stream.SCALE), 0)
         noise = self.correlation * shared + np.sqrt(1 - self.correlation**2) * own
         return self.xi + self.xi_sd * shared, self.scale * np.exp(self.log_scale_sd * noise)
 
@@ -107,12 +106,17 @@ class ThresholdMethod(ABC):
     allows_censoring: ClassVar[bool] = False
 
     def __init__(self, sample: Sample) -> None:
-        if sample.ranked.censored is not None and not self.allows_censoring:
+        if sample.ranges.censored_from() and not self.allows_censoring:
             raise MethodError(
                 f"{self.name} cannot use censored or capped values; "
                 "the default method, 'hill' and 'gpd' can"
             )
-        if sample.ranked.importance is not None or sample.ranked.is_histogram:
+        if (
+            sample.ranges.weights is not None
+            or not sample.ranges.is_exact(
+                sample.ranges.largest([1, 1 + sample.ranges.count_at(sample.ranges.values[-1])])
+            ).all()
+        ):
             raise MethodError(
                 f"{self.name} cannot use sample_weights, buckets, or thresholds or marks that "
                 "differ; the default method can"
@@ -122,7 +126,7 @@ class ThresholdMethod(ABC):
     @cached_property
     def lattice(self) -> Support:
         """The steps in which values are recorded. Whole numbers have them, however far apart."""
-        support, values = self.sample.support, self.sample.ranked.values
+        support, values = self.sample.support, self.sample.ranges.values
         whole = not (support.step or (values[-30:] % 1).any() or (values % 1).any())
         return Support(step=1.0) if whole else Support(step=support.step, start=support.start)
 
@@ -130,16 +134,14 @@ class ThresholdMethod(ABC):
     def estimate(self, above: Exceedances) -> ThresholdFit: ...
 
     def exceedances(self, threshold: float, k: float | None = None) -> Exceedances:
-        ranked = self.sample.ranked
+        ranges = self.sample.ranges
         if self.needs_positive_threshold and threshold <= 0:
             raise MethodError(
                 f"{self.name} needs a threshold above zero, not {threshold:g}; "
                 "use fewer values, or the method 'gpd'"
             )
-        values, counts = ranked.above(threshold)
-        none = np.empty(0), np.empty(0)
-        censored = none if ranked.censored is None else ranked.censored.above(threshold)
-        if (found := counts.sum() - censored[1].sum()) < FEWEST_EXCEEDANCES:
+        values, counts, censored = ranges.above(threshold)
+        if (found := counts.sum() - censored.sum()) < FEWEST_EXCEEDANCES:
             raise TooFewValuesError(
                 f"too few uncensored values above {threshold:g}: there are {found:.0f}, "
                 f"and at least {FEWEST_EXCEEDANCES} are needed"
@@ -147,26 +149,44 @@ class ThresholdMethod(ABC):
         k = float(counts.sum()) if k is None else k
         found_at = Threshold(threshold, k, self.sample.t_at_rank(k + 0.5))
         factor = self.sample.clustering.shape_factor(k)
-        return Exceedances(found_at, values, counts, *censored, factor)
+        return Exceedances(found_at, values, counts, censored, factor)
 
     def at_threshold(self, threshold: float, k: float | None = None) -> ThresholdFit:
         return self.estimate(self.exceedances(threshold, k))
 
     def check_k(self, k: int) -> None:
-        size = self.sample.ranked.size
+        size = self.sample.ranges.size
         if not (FEWEST_EXCEEDANCES <= k < size and k == int(k)):
             raise ArgumentError(
                 f"k must be a whole number from {FEWEST_EXCEEDANCES} to {size - 1:,.0f}, not {k}"
             )
 
     def at_k(self, k: int) -> ThresholdFit:
-        """Use the k largest values, with the next one as the threshold."""
+        """Use the k largest values, with the next one as the threshold.
+
+        If that one is tied, the values in its cell are taken to be evenly spread over the cell.
+        """
         self.check_k(k)
-        return self.at_threshold(float(self.sample.ranked.largest(k + 1)), k)
+        ranges, level = self.sample.ranges, self.sample.ranges.largest([k + 1])
+        above = self.exceedances(float(level[0]), k)
+        if ranges.is_tied(level)[0]:
+            (low,), (high,) = cells(ranges, self.sample.support, level)
+            inside, tied = k - above.counts.sum(), ranges.count_at(level[0])
+            # Ties that are few beside the root of k cannot bias the textbook value, which stays.
+            low, high = level[0] + (np.array([low, high]) - level[0]) * tied**2 / (tied**2 + k)
+            start = high - (high - low) * (inside + 0.5) / tied
+            above = replace(
+                above,
+                threshold=above.threshold._replace(level=float(start)),
+                values=np.append(above.values, (start + high) / 2),
+                counts=np.append(above.counts, inside),
+                censored_counts=np.append(above.censored_counts, 0),
+            )
+        return self.estimate(above)
 
     def _candidates(self, fewest: int) -> Hazard:
         """Return the thresholds that split no tie and leave at least `fewest` values above."""
-        hazard, pool = self.sample.hazard[1:], pool_size(self.sample.ranked)
+        hazard, pool = self.sample.hazard[1:], pool_size(self.sample.ranges)
         usable = (hazard.events[-1] - hazard.events >= min(fewest, pool / 3)) & (
             hazard.ranks <= pool
         )
@@ -184,7 +204,7 @@ class ThresholdMethod(ABC):
 
     def choose(self, b: float | None) -> ThresholdFit:
         """Choose the threshold: for a known `b` at the paper's rate, else from the path."""
-        pool = pool_size(self.sample.ranked)
+        pool = pool_size(self.sample.ranges)
         if b is not None:
             knots = self._candidates(2 * FEWEST_EXCEEDANCES)
             nearest = np.argmin(np.abs(knots.ranks - 1 - tail_count(round(pool), b)))

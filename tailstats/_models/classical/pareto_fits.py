@@ -4,7 +4,6 @@ import numpy as np
 import scipy
 
 from tailstats._base.errors import MethodError
-from tailstats._base.types import Floats
 from tailstats._models.classical.method import Exceedances, ThresholdFit, ThresholdMethod
 
 
@@ -54,13 +53,13 @@ class LikelihoodMethod(ThresholdMethod):
         threshold, events = above.threshold.level, above.uncensored
         span = above.values[0] - threshold
         excesses = (above.values - threshold) / span
-        censored = (above.censored_values - threshold) / span
+        observed = above.counts - above.censored_counts
 
         def profile(tau: float) -> tuple[float, float, float]:
             """Return minus the log likelihood, xi and the scale, at ``tau = log(1 + theta)``."""
             theta = np.expm1(tau) or 1e-100
-            total = above.counts @ np.log1p(theta * excesses)
-            of_events = total - above.censored_counts @ np.log1p(theta * censored)
+            logs = np.log1p(theta * excesses)
+            total, of_events = above.counts @ logs, observed @ logs
             xi = max(total / events, -1)
             return events * np.log(xi / theta) + total / xi + of_events, xi, span * xi / theta
 
@@ -70,16 +69,11 @@ class LikelihoodMethod(ThresholdMethod):
         bounds = grid[max(best - 1, 0)], grid[min(best + 1, grid.size - 1)]
         tau = scipy.optimize.minimize_scalar(lambda tau: profile(tau)[0], bounds=bounds).x
         _, xi, scale = profile(tau)
-        if censored.size and xi > -0.5:
+        if above.censored_counts.any() and xi > -0.5:
             # The closed form does not hold under censoring, so use the observed information.
-            def information(values: Floats, counts: Floats) -> Floats:
-                z = values * span / scale
-                scores = np.array([z, np.ones(z.size)]) / (1 + xi * z)
-                return np.asarray(scores * counts @ scores.T)
-
-            total = information(excesses, above.counts) - information(
-                censored, above.censored_counts
-            )
+            z = excesses * span / scale
+            scores = np.array([z, np.ones(z.size)]) / (1 + xi * z)
+            total = scores * observed @ scores.T
             (of_xi, between), (_, of_scale) = events * np.linalg.inv(total + 1e-9 * np.eye(2))
             return _with_errors(above, float(xi), float(scale), (of_xi, of_scale, between))
         regular = 1 + max(xi, -0.5)  # the usual asymptotics end at xi = -1/2

@@ -1,6 +1,6 @@
 """Synthetic samples: the body as it was seen, and the tail as it was fitted."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ from tailstats._base.values import LARGEST_VALUE
 from tailstats._law.body import Body
 from tailstats._models.classical.distance import TailLaw
 from tailstats._sample.hazard import empirical_hazard
-from tailstats._sample.ranked import Ranked
+from tailstats._sample.ranges import Ranges
 from tailstats._sample.sample import Sample
 from tailstats._sample.support import Support
 from tailstats._sample.tally import ENTRY_LIMIT, EXACT_COUNT
@@ -58,21 +58,20 @@ class Population:
         passing = np.where(ends < edge, 1 - self._in_body(ends) / self._stretch, in_tail)
         return np.minimum(lows, highs), highs, np.minimum.accumulate(passing).clip(0, 1)
 
-    def _binned(self, rng: np.random.Generator) -> Ranked:
+    def _binned(self, rng: np.random.Generator) -> Ranges:
         """Counts in bins, as a sketch has them, cost the same for any n."""
         lows, highs, passing = self._bins
         counts = rng.multinomial(self.n, -np.diff(passing, prepend=1, append=0))
         top = np.sort(self._level(passing[-1] * (1 - rng.random(counts[-1]))))
         counts = np.append(counts[:-1], np.ones(top.size))
         lows, highs = (np.append(ends, top)[counts > 0] for ends in (lows, highs))
-        return Ranked(lows, highs, np.append(0, np.cumsum(counts[counts > 0])))
+        return Ranges(lows + (highs - lows) / 2, lows, highs, counts[counts > 0].astype(float))
 
     def sample(self, rng: np.random.Generator) -> Sample:
         if self.n > _MOST_DRAWN_SINGLY:
-            ranked = self._binned(rng)
+            ranges = self._binned(rng)
         else:
-            ranked = Ranked.of(self._level(np.sort(1 - rng.random(self.n))))
-        if ranked.values[-1] == (cap := self.lattice.high):
-            pile = Ranked.of(np.array([cap]), np.array([ranked.count_at(cap)]))
-            ranked = replace(ranked, censored=pile)
-        return Sample(ranked, empirical_hazard(ranked), support=self.lattice)
+            ranges = Ranges.of(self._level(np.sort(1 - rng.random(self.n))))
+        if ranges.values[-1] == self.lattice.high:
+            ranges = ranges.censored_at_the_top()
+        return Sample(ranges, empirical_hazard(ranges, self.lattice), support=self.lattice)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from tailstats._base.errors import MethodError, TailError
-from tailstats._law.draws import even_normals, headed
+from tailstats._law.draws import Stream, even_normals, headed
 from tailstats._law.law import Law
 from tailstats._models.covariates.forms import Forms
 from tailstats._models.covariates.misfit import Misfit, misfits
@@ -38,8 +38,8 @@ def _widened(fitted: Fitted, misfit: Misfit, covariate: Covariate) -> Fitted:
             "have them; cut it into categories where they change"
         )
     assert isinstance(fitted.laws, Law)
-    slope = np.exp(min(misfit.tilt, 0.5) * headed(even_normals(198), 0))
-    shift = misfit.shift * headed(even_normals(199), 0) + misfit.top * (1 - slope)
+    slope = np.exp(min(misfit.tilt, 0.5) * headed(even_normals(Stream.MISFIT_TILT), 0))
+    shift = misfit.shift * headed(even_normals(Stream.MISFIT_SHIFT), 0) + misfit.top * (1 - slope)
     text = (
         f"The fit misses some of its own rows along {name!r}, so intervals are widened. "
         f"{remedy} may fit better."

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from tailstats._base.types import Elementwise, Floats
-from tailstats._law.draws import even_normals
+from tailstats._law.draws import Stream, even_normals
 from tailstats._law.law import Law
 from tailstats._models.covariates.bends import BendTests
 from tailstats._models.covariates.lines import advantage, rival_lines
@@ -127,7 +127,7 @@ class Forms(NamedTuple):
         found[:, self._fitted] = slopes
         for term, (rival, chance) in self.rivals.items():
             own = self.columns[term]
-            takes = np.append(False, special.ndtr(even_normals(200 + term)) < chance)
+            takes = np.append(False, special.ndtr(even_normals(Stream.FORMS, term)) < chance)
             found[takes, rival] = found[takes, own] * np.mean(every[:, own] * every[:, rival])
             found[takes, own] = 0
         return found

@@ -10,7 +10,7 @@ from scipy import linalg, special
 
 from tailstats._base.errors import MethodError, TooFewValuesError
 from tailstats._base.types import Floats, Mask
-from tailstats._law.draws import DRAW_COUNT, even_normals, headed, pick_evenly
+from tailstats._law.draws import DRAW_COUNT, Stream, even_normals, headed, pick_evenly
 from tailstats._law.effects import Slopes
 from tailstats._models.covariates.quantiles import with_censored_filled
 
@@ -38,7 +38,7 @@ def _allowing_for_simple_forms(found: Floats, covariance: Floats, proportional: 
     """Draws of both sets of slopes, averaged over: both free, a fixed scale, and one factor."""
     if not (size := found.size // 2):
         return np.empty((DRAW_COUNT, 0))
-    noise = np.column_stack([even_normals(10 + term) for term in range(found.size)])
+    noise = np.column_stack([even_normals(Stream.SLOPES, term) for term in range(found.size)])
     free = found + noise @ np.linalg.cholesky(covariance).T
     forms, log_odds = [free], [np.log(GENERAL_ODDS)]
     for share in (0, 1) if proportional else (0,):
@@ -124,7 +124,7 @@ class QuantileRegression:
         found, unit = np.append(own.line[1:], scale_line[1:]), float(np.exp(scale_line[0]))
         covariance = dependence * self._covariance[1:, 1:]
         draws = _allowing_for_simple_forms(found, covariance, own.proportional)
-        takes = headed(special.ndtr(even_normals(9))[:, None] < chance, False)
+        takes = headed(special.ndtr(even_normals(Stream.THRESHOLD_FORM))[:, None] < chance, False)
         draws = headed(draws, draws.mean(axis=0))
         # The constant errs with the slopes, so that a noisy category does not blur a precise one.
         lift = (draws - found) @ np.linalg.solve(covariance, dependence * self._covariance[1:, 0])

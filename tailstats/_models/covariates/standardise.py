@@ -87,7 +87,7 @@ def fit_standardised(model: Callable[[Sample], Fitted], sample: Sample) -> Fitte
     slopes = drawn(dependence)
     residuals = slopes.standardised(values, terms)
     about = Description(sample.tail, bounds=(None, None))
-    left = examine(replace(data, values=residuals.copy()).ranked(), about, timeline)
+    left = examine(replace(data, values=residuals.copy()).ranges(), about, timeline)
     fitted = model(left)
     assert isinstance(fitted.laws, Law)
     findings = [f for f in sample.findings if f.kind not in _OF_WHAT_IS_LEFT]

@@ -6,7 +6,7 @@ from scipy import special
 
 from tailstats._base.types import Elementwise, Floats, Mask
 from tailstats._base.values import random_shares
-from tailstats._law.draws import even_normals, headed
+from tailstats._law.draws import Stream, even_normals, headed
 from tailstats._law.effects import Slopes
 
 _FEWEST_ZEROS = 3
@@ -48,7 +48,9 @@ def with_share(slopes: Slopes, positive: Mask, rows: Floats, dependence: float) 
         line += step / max((reach := np.abs(terms @ step).max()) / 2, 1)
         if reach < 1e-3:
             break
-    noise = np.column_stack([even_normals(300 + term) for term in range(rows.shape[1])])
+    noise = np.column_stack(
+        [even_normals(Stream.ZERO_SLOPES, term) for term in range(rows.shape[1])]
+    )
     errors = headed(noise, 0) @ np.linalg.cholesky(dependence * covariance[1:, 1:]).T
     of_share = (line[1:] + errors).astype(np.float16)
     return slopes._replace(of_share=of_share, log_odds=line[0], share=float(positive.mean()))

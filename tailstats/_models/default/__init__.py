@@ -4,7 +4,7 @@ import numpy as np
 
 from tailstats._base.types import Floats
 from tailstats._law.body import Body
-from tailstats._law.draws import even_normals, headed
+from tailstats._law.draws import Stream, even_normals, headed
 from tailstats._law.law import INFINITE_HEIGHT, Law
 from tailstats._models.curves import Extrapolation, Grid, nodes_beyond
 from tailstats._models.default.calibration import Margins
@@ -27,18 +27,24 @@ def _law(
     own: float,
 ) -> Law:
     """Join the draws to the sample. The margins are for the share `own` of the prior."""
-    grid, scores, last_t = Grid.around(body, nodes), even_normals(1), sample.hazard.t[-1]
-    if sample.ends_at_its_top:  # the sample spans the whole law, and a curve would blur its pile
-        heights = np.full((1 + scores.size, 2), grid.height(sample.support.high))
-        return grid._replace(t=last_t + np.array([20.0, 21.0])).law(heights, scores, sample)
-    levels = body.blurred_at_the_top(grid.levels(tail, scores), even_normals(11))
+    grid, scores, last_t = (
+        Grid.around(body, nodes),
+        even_normals(Stream.COUNTS),
+        sample.hazard.t[-1],
+    )
+    levels = body.blurred_at_the_top(
+        grid.levels(tail, scores), even_normals(Stream.IN_THE_TOP_BUCKET)
+    )
     # The sample's own part needs no margin, and nor does a cell that is known to hold the rest.
-    start = max(posterior.anchor_t, (last_t - 2) * (sample.hazard.slack[-1] > 0))
+    start = max(posterior.anchor_t, (last_t - 2) * sample.hazard.coarseness)
     share = np.clip(grid.t - start, 0, 1) * own
     heights = margins.applied(grid.height(levels).astype(np.float32), share=share)
     if sample.stalls:
         # Beyond the last level seen, the curves take its two extremes.
-        seen, low = grid.height(sample.ranked.values[-1]), headed(even_normals(8), 1)[:, None] < 0
+        seen, low = (
+            grid.height(sample.ranges.values[-1]),
+            headed(even_normals(Stream.UNSEEN), 1)[:, None] < 0,
+        )
         last = last_t < body.shifted(grid.t, headed(scores, 0)[:, None])
         heights = np.where(last, np.where(low, seen, INFINITE_HEIGHT), np.minimum(heights, seen))
     return grid.law(heights, scores, sample)
@@ -52,7 +58,6 @@ def fit_default(sample: Sample, prior: Prior) -> Fitted:
     own, *close, _ = posterior.kinships().tolist() if prior.kin else (1, 0)
     law = _law(sample, body, posterior, nodes, draws.tail, calibration.levels, own)
     shape, base = read_shape(sample, body, posterior, draws, calibration), posterior.bins.base
-    shares = prior.kin and not sample.ends_at_its_top
-    findings = (*sample.findings, on_sharing(sum(close))) if shares else sample.findings
-    k = sample.ranked.count_above(base)
+    findings = (*sample.findings, on_sharing(sum(close))) if prior.kin else sample.findings
+    k = sample.ranges.count_above(base)
     return Fitted(law, shape, body, base, k, posterior.anchor_t, findings)

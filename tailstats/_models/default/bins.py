@@ -6,10 +6,10 @@ The equation numbers in this folder are those of docs/mathematics.md.
 import numpy as np
 from scipy import special
 
-from tailstats._base.errors import MethodError, TooFewValuesError
+from tailstats._base.errors import MethodError
 from tailstats._base.types import Elementwise, Floats
 from tailstats._sample.hazard import Hazard, pool_size
-from tailstats._sample.ranked import Ranked
+from tailstats._sample.ranges import Ranges
 from tailstats._sample.sample import Sample
 
 _WIDEST_RANGE = 1e250
@@ -32,15 +32,21 @@ LONG_BURSTS = (4, 12)
 """Over these sizes, bursts go from only widening intervals to counting as one value each."""
 
 
-def _tail_pool(ranked: Ranked) -> float:
+def _tail_pool(ranges: Ranges) -> float:
     """The values that the upper tail is a tail of: in a two-sided law, the upper half."""
-    pool = pool_size(ranked)
-    low, median, high = ranked.largest(pool * np.array([0.9, 0.5, 0.1]))
+    pool = pool_size(ranges)
+    # A heap on the lowest value may hide a lower tail, so the two sides are compared above it.
+    heap = ranges.count_at(ranges.largest(pool)) / pool
+    share = heap if 0.1 < heap < 0.4 else 0.1
+    low, median, high = ranges.largest(
+        pool * np.array([1 - share, 0.5, share]) + [share > 0.1, 0, 0]
+    )
     balance = (median - low) / (high - median) if high > median else 1
+    balance **= special.ndtri(0.1) / special.ndtri(share)  # as at the deciles, if it is lognormal
     return float(pool * np.interp(balance, _TWO_SIDED, [1, 0.5]))
 
 
-def _edges(hazard: Hazard, pool: float, dispersion: float, bucketed: bool) -> Hazard:
+def _edges(hazard: Hazard, pool: float, dispersion: float) -> Hazard:
     """Cut the top of the pool into bins, each worth a few independent values if it can be."""
     deepest = max(_SHARE_USED * pool, min(pool, _FEWEST_USED))
     # Coarse or scarce data must give more of itself, and then smaller bins.
@@ -57,11 +63,7 @@ def _edges(hazard: Hazard, pool: float, dispersion: float, bucketed: bool) -> Ha
             edges = tail.cut(int(np.clip(count, *_BIN_COUNT)), events * cluster)
             if edges.ranks.size > (2 if cluster == events == 1 else _ENOUGH_BINS):
                 return edges
-    if bucketed:  # even the lowest bucket has an edge to measure from
-        return hazard
-    raise TooFewValuesError(
-        "too few distinct uncensored values in the tail: it needs at least three levels"
-    )
+    return hazard  # even the lowest cell has a place to measure from
 
 
 def _widest(log_rates: Floats, variances: Floats) -> Elementwise:
@@ -84,15 +86,15 @@ class Bins:
     base, spread : float
         The lowest edge, and the rise over about one unit of hazard from it: the origin and the
         unit of `excess`.
+    last_spacings : float
+        About how far the third largest value is from the largest, in that unit.
     """
 
     def __init__(self, sample: Sample) -> None:
-        pool, bursts = _tail_pool(sample.ranked), sample.clustering.burst_size
+        pool, bursts = _tail_pool(sample.ranges), sample.clustering.burst_size
         discount = np.interp(np.log(bursts), np.log(LONG_BURSTS), [0, 1])
         self.dispersion = max(sample.lumpiness, float(bursts**discount))
-        self.edges = edges = _edges(
-            sample.hazard, pool, self.dispersion, sample.ranked.is_histogram
-        )
+        self.edges = edges = _edges(sample.hazard, pool, self.dispersion)
         self.t0 = min(float(sample.t_at_rank(pool + 0.5)), edges.t[0])
         self.t = edges.t - self.t0
         self.middles = (self.t[1:] + self.t[:-1]) / 2
@@ -109,6 +111,7 @@ class Bins:
         self.excess, self._widths = (edges.levels - self.base) / self.spread, widths / self.spread
 
         events = steps**2 / np.diff(edges.variance)
+        self.last_spacings = float(self._widths[-1] / max(np.diff(edges.events)[-1] / 2, 1)) + 1e-16
         self.shape = shape = np.maximum(events / self.dispersion, np.minimum(events, 2))
         self.variance = special.zeta(2, shape) * shape * self.dispersion / events
         self.variance += (edges.slack[1:] / widths) ** 2 + 1e-8

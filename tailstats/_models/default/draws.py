@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from tailstats._base.types import Elementwise, Floats
-from tailstats._law.draws import even_normals, headed, pick_evenly
+from tailstats._law.draws import Stream, even_normals, headed, pick_evenly
 from tailstats._law.shape import XI_REACH
 from tailstats._models.curves import Extrapolation
 from tailstats._models.default.posterior import Posterior
@@ -23,7 +23,7 @@ class Draws(NamedTuple):
     family: Elementwise
 
 
-def _exponentials(stream: int) -> Floats:
+def _exponentials(stream: Stream) -> Floats:
     return np.asarray(-special.log_ndtr(even_normals(stream)))
 
 
@@ -39,21 +39,20 @@ def _to_reach(tail: Extrapolation, nodes: Floats, level: Elementwise, t: Element
 
 def _shared_errors(sample: Sample, sd: float, tail: Extrapolation, nodes: Floats) -> Floats:
     """Equation (13): the error in g that all bins share, given the range of the maximum."""
-    hazard, errors = sample.hazard, sd * even_normals(5)
+    hazard, errors = sample.hazard, sd * even_normals(Stream.SHARED_ERROR)
     if sd:  # however the values cluster, no error can excuse missing it
         least = _to_reach(
             tail, nodes, hazard.levels[-1] - hazard.slack[-1], hazard.t[-1] + _RAREST_MAXIMUM
         )
         kept = special.ndtr(-np.nan_to_num(least / sd, nan=-9).clip(-9, 3))
-        errors = -sd * special.ndtri(kept * special.ndtr(-even_normals(5)))
+        errors = -sd * special.ndtri(kept * special.ndtr(-even_normals(Stream.SHARED_ERROR)))
     if hazard.slack[-1]:  # the range beyond its cell is empty, which the bins cannot show
-        due = _exponentials(7) * max(sample.lumpiness, sample.clustering.count_factor(1))
-        t = hazard.t[-1] - np.euler_gamma - np.log(due)
-        top = sample.ranked.values[-1:]
-        end = max(
-            sample.ranked.extent(top)[1], top + hazard.slack[-1], sample.support.end_of_cell(top)
+        due = _exponentials(Stream.EMPTY_TOP) * max(
+            sample.lumpiness, sample.clustering.count_factor(1)
         )
-        errors = np.fmin(errors, _to_reach(tail, nodes, end, t).clip(-20))
+        t = hazard.t[-1] - np.euler_gamma - np.log(due)
+        most = _to_reach(tail, nodes, hazard.levels[-1] + hazard.slack[-1], t).clip(-20)
+        errors = errors + hazard.coarseness * np.fmin(most - errors, 0)
     return errors
 
 
@@ -68,8 +67,8 @@ def draw(sample: Sample, posterior: Posterior, nodes: Floats) -> Draws:
     anchor = np.maximum(levels[edge], np.interp(posterior.anchor_t, hazard.t, hazard.levels))
     distance, rates = anchor - bins.base - rows.place, np.exp(g)
     # A gap that came once in the data may come again, about as seldom and as wide.
-    gap = np.diff(levels, prepend=levels[0])[rows.change] * np.exp(even_normals(8))
-    again = hazard.t[-1] + np.ptp(bins.t) * _exponentials(9)
+    gap = np.diff(levels, prepend=levels[0])[rows.change] * np.exp(even_normals(Stream.GAP_WIDTH))
+    again = hazard.t[-1] + np.ptp(bins.t) * _exponentials(Stream.GAP_TIME)
     tail = Extrapolation(anchor, t, 1 / distance, rates * np.abs(distance)[:, None], gap, again)
     factors = np.exp(_shared_errors(sample, posterior.shared_sd, tail, nodes))
 

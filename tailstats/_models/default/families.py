@@ -15,6 +15,7 @@ from tailstats._models.default.prior import Prior
 KIN = 5  # the place of the family that other series teach, after the usual ones
 CUT_COUNT = 14  # the places tried for a cut-off, which puts them under one unit of hazard apart
 _PACES = 2 ** np.arange(-1, 1.1, 0.5)  # after b, the betas at which a departure dies out
+LATE = _PACES.size + _PACES[::2].size + 3  # the place of the late form among a power law's
 _LOGNORMAL_TAU = 0.55  # the lognormal's own over the hazards that samples reach; its limit is 1/2
 _GAMMA_START = (0.6, 25)  # a small-shaped gamma law's extra tau, and the hazard that halves it
 
@@ -95,7 +96,7 @@ def _paces(span: Span, betas: Floats, share: float) -> Iterator[tuple[float, flo
 
 def _power_law(span: Span) -> list[Form]:
     """g settles to log xi, at least as fast as ``P(X > x)^b`` falls."""
-    flat, (exact, close, far, wandering) = np.zeros((1, span.t.size)), span.prior.power_shares
+    flat, (exact, close, far, wandering, late) = np.zeros((1, span.t.size)), span.prior.power_shares
     forms = [Form(exact, flat, _multiples(flat[0]))]
     for beta, share in _paces(span, np.append(span.prior.b, _PACES), close):
         # A law that reaches down to its origin makes g steepen so; for Burr's it is exact.
@@ -108,7 +109,12 @@ def _power_law(span: Span) -> list[Form]:
     away = np.minimum(span.t, span.last + span.prior.walk_reach) - (span.first + span.last) / 2
     walk = np.minimum.outer(abs(away), abs(away)) * (np.outer(away, away) > 0)
     covariance = _series(span, max(span.prior.b, 1)) + span.prior.walk_sd**2 * walk
-    return [*forms, Form(wandering, flat, covariance, span.prior.roughness / 2)]
+    forms.append(Form(wandering, flat, covariance, span.prior.roughness / 2))
+    # Sums and stable laws look lighter than their limit for a long time, and reach it late.
+    size, beta, length = span.prior.late
+    fading = size * np.exp(-max(beta, span.prior.b) * (span.t - span.first))
+    covariance = _multiples(fading) * np.exp(-(((span.t[:, None] - span.t) / length) ** 2) / 2)
+    return [*forms, Form(late, -fading[None], covariance)]
 
 
 def _cut_off(span: Span) -> list[Form]:
@@ -127,6 +133,7 @@ def _cut_off(span: Span) -> list[Form]:
 def _lightening(trends: Floats, span: Span) -> list[Form]:
     """Trends that are followed closely, as by a textbook law, or loosely, as by real data."""
     tilt, walk = span.prior.tau_sd**2 * _multiples(np.log(span.t)), _walk(span)
+    tilt += span.prior.settling_sd**2 * _series(span, 1)
     forms = [Form(span.prior.smooth[0], trends, tilt + span.prior.smooth[1] ** 2 * walk)]
     for size in span.prior.walk_ratio ** np.array([-1, 0, 1]):
         covariance = tilt + (size * span.prior.walk_sd) ** 2 * walk
@@ -168,21 +175,28 @@ def lightening_origin(prior: Prior) -> tuple[float, ...]:
     return prior.origin_distance, prior.origin_sd, prior.zero_share
 
 
-def families(prior: Prior, known_to_end: bool = False) -> list[Family]:
-    """A cut-off or an end point can mimic a simpler tail, so their even weights are less."""
+def families(prior: Prior, ending: float = 0.0) -> list[Family]:
+    """A cut-off or an end point can mimic a simpler tail, so their even weights are less.
+
+    With the probability `ending`, the law is known to be bounded.
+    """
     power, origin = prior.power_origin, lightening_origin(prior)
-    weibull, goes_on = 1 / (1 + prior.lognormal_odds), 1e-200 if known_to_end else 1
+    weibull = 1 / (1 + prior.lognormal_odds)
     usual = [
-        Family(goes_on * prior.power_law_weight, goes_on, power, _power_law, powers=True),
-        Family(goes_on * prior.cut_off_weight, goes_on * 0.3, power, _cut_off, powers=True),
-        Family(goes_on * (1 - weibull), goes_on, origin, _lognormal_like),
-        Family(goes_on * weibull, goes_on, origin, _exponential_like),
+        Family(prior.power_law_weight, 1, power, _power_law, powers=True),
+        Family(prior.cut_off_weight, 0.3, power, _cut_off, powers=True),
+        Family(1 - weibull, 1, origin, _lognormal_like),
+        Family(weibull, 1, origin, _exponential_like),
         Family(prior.bounded_weight, 0.15, prior.end_point, _bounded, powers=True, ends=True),
     ]
-    if prior.kin is None:
-        return usual
-    weight, even_weight = goes_on * prior.kin.weights.sum() * np.sum([f[:2] for f in usual], axis=0)
-    return [*usual, Family(weight, even_weight, origin, _like_its_kin, intercept_sd=0.02)]
+    if prior.kin is not None:
+        weight, even = prior.kin.weights.sum() * np.sum([f[:2] for f in usual], axis=0)
+        usual.append(Family(weight, even, origin, _like_its_kin, intercept_sd=0.02))
+    goes_on = max(1 - ending, 1e-200)
+    return [
+        f if f.ends else f._replace(weight=goes_on * f.weight, even_weight=goes_on * f.even_weight)
+        for f in usual
+    ]
 
 
 def body_forms(span: Span) -> list[Form]:

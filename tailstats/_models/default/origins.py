@@ -10,6 +10,7 @@ from tailstats._sample.sample import Sample
 
 _COARSE = np.arange(-4, 3.6, 0.5)  # logs of the distance from the data, in spreads
 _CLOSER = np.arange(-8.0, -4)  # for the end of a second component, which may be narrow
+_NEAREST_END = -4.5  # in the log of the last spacings
 _STUDENT_PEAK = 0.383
 _AROUND_THE_PEAK = np.sinh(np.linspace(-2.2, 2.2, 9))
 
@@ -46,7 +47,8 @@ class Origins(NamedTuple):
 def _peak(bins: Bins, edge: float, side: float) -> tuple[float, float]:
     """Return the log distance at which a plain generalised Pareto law fits best, and its error."""
     weights = 1 / bins.variance
-    grid = np.sinh(np.linspace(np.arcsinh(-40 if side < 0 else -12), np.arcsinh(5), 40))
+    nearest = -40 if side < 0 else np.log(bins.last_spacings) + _NEAREST_END
+    grid = np.sinh(np.linspace(np.arcsinh(min(nearest, 0)), np.arcsinh(5), 40))
     for _ in range(3):
         rates, jacobians = bins.log_rates(edge + side * np.exp(grid))
         misfit = (rates - (rates @ weights / weights.sum())[:, None]) ** 2 @ weights
@@ -74,13 +76,13 @@ def _origins(bins: Bins, edge: float, side: float, natural: Floats, unit: float)
 
 def origins_below(bins: Bins, sample: Sample) -> Origins:
     # Tied values may have been rounded up, to the nearest, or down, which moves their zero.
-    half_cell = float(sample.ranked.largest(np.floor(bins.edges.ranks[0]))) - bins.base
+    half_cell = float(sample.ranges.largest(np.floor(bins.edges.ranks[0]))) - bins.base
     zeros = np.unique(half_cell * np.array([-1, 0, 1]) - bins.base) / bins.spread
     return _origins(bins, 0, -1, zeros[zeros < bins.excess[-2]], 1)
 
 
 def origins_above(bins: Bins, sample: Sample) -> Origins:
-    top = (sample.ranked.highs[-1] - bins.base) / bins.spread
+    top = (sample.ranges.extent(sample.ranges.values[-1:])[1][0] - bins.base) / bins.spread
     known = np.array([(sample.support.high - bins.base) / bins.spread])
     origins = _origins(bins, top, 1, known[np.isfinite(known) & (known > top)], max(1, top / 4))
     # A second component ends about as near, for its own range, as a whole sample does.

@@ -40,11 +40,11 @@ class Posterior:
 
     def __init__(self, sample: Sample, prior: Prior) -> None:
         self.prior = prior
-        self.families = families(prior, sample.ends_at_its_top)
+        self.families = families(prior, sample.ending)
         self.bins = bins = Bins(sample)
         below, above = origins_below(bins, sample), origins_above(bins, sample)
         self._origins = [above if family.ends else below for family in self.families]
-        self._skipped = bins.t0 - float(sample.t_at_rank(pool_size(sample.ranked) + 0.5))
+        self._skipped = bins.t0 - float(sample.t_at_rank(pool_size(sample.ranges) + 0.5))
         if prior.kin:
             curve = np.interp(bins.middles + self._skipped, prior.kin.t, prior.kin.g)
             self._origins[-1] = origins_for(curve, bins, below)
@@ -55,16 +55,25 @@ class Posterior:
         # The anchor has enough values above it for its probability to be well known.
         hazard, edges = sample.hazard, bins.edges
         above_anchor = float(np.sqrt(np.ptp(edges.events) * bins.dispersion))
-        knot = np.searchsorted(hazard.events, hazard.events[-1] - above_anchor)
-        # A histogram's last knot is a guess at the maximum, and no place to start from.
-        last = -2 if sample.ranked.is_histogram and edges.slack[-1] else -1
-        self.anchor_t = float(np.clip(hazard.t[knot], edges.t[0], min(edges.t[-1], hazard.t[last])))
+        # At a bound, the sample spans the whole law, and no level needs to be extrapolated.
+        beyond = above_anchor * (sample.ranges.values[-1] < sample.support.high)
+        knot = np.searchsorted(hazard.events, hazard.events[-1] + hazard.ranks[-1] - 1 - beyond)
+        # A knot inside the top cell is a guess at the maximum, and no place to start from.
+        last = hazard.t[-2 if hazard.slack[-1] else -1]
+        self.anchor_t = float(
+            np.clip(hazard.t.take(knot, mode="clip"), edges.t[0], min(edges.t[-1], last))
+        )
         factors = sample.clustering.exponent_factor, sample.clustering.shape_factor
         self.dependence, of_sizes = (max(f(above_anchor) / bins.dispersion, 1) for f in factors)
         self.shared_sd = min(
             ((of_sizes - 1) * bins.dispersion / above_anchor) ** 0.5, _MOST_SHARED_SD
         )
         self.most_error = ((self.dependence - 1) * bins.dispersion / above_anchor) ** 0.5
+
+    def model_error(self, rows: Rows) -> Floats:
+        """For rows of the power families: the error in the log of alpha that no bin can show."""
+        shifted = (self._origins[0].cells[rows.origin] > 0) & (rows.form > 0)
+        return np.asarray(shifted * self.prior.shift_error)
 
     def kinships(self) -> Floats:
         """The probabilities of the usual families together, and of each form of the kin's."""

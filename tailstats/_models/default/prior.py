@@ -70,10 +70,22 @@ class Prior:
     """The centre of the prior on exp(g), and its log spread, which is so wide as to cap no xi."""
     least_xi: float = 0.05
     """A power with a smaller xi, about an origin so far off, is an exponential in disguise."""
-    power_shares: tuple[float, ...] = (0.3, 0.3, 0.1, 0.3)
-    """A power law's prior on its exact, close, far and wandering forms."""
+    power_shares: tuple[float, ...] = (0.3, 0.3, 0.1, 0.3, 0.01)
+    """A power law's prior weights on its exact, close, far, wandering and late forms."""
+    late_odds: float = 30
+    """The late form counts this many times more for alpha, which is a limit, than for the levels
+    and the shapes, which the other forms already describe."""
     close_sd: float = 0.25
     """The size of a close departure from a pure power. A far one has size 1."""
+    settling_sd: float = 0.25
+    """The size of a departure from a lightening trend that dies out, as Gumbel's law has. Without
+    it, a large sample's precise lower bins would set the trend of the far tail."""
+    shift_error: float = 0.12
+    """A power law with both a departure and a fitted origin can match the data with a wrong limit.
+    So the log of its alpha has this further error."""
+    late: tuple[float, float, float] = (0.7, 0.5, 2.0)
+    """A late power law's departure: its size, the beta at which it dies out, and the hazard over
+    which it wanders."""
     tau_sd: float = 0.1
     """About a quarter of the way from the lognormal's tau to the exponential's."""
     smooth: tuple[float, float] = (0.1, 0.02)

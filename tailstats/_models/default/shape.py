@@ -8,7 +8,7 @@ import numpy as np
 
 from tailstats._base.types import Floats
 from tailstats._law.body import Body
-from tailstats._law.draws import even_normals, golden_normals, headed
+from tailstats._law.draws import Stream, even_normals, golden_normals, headed
 from tailstats._law.shape import (
     BOUNDED,
     CUT_OFF,
@@ -22,7 +22,7 @@ from tailstats._law.shape import (
 )
 from tailstats._models.default.calibration import Calibration, Margins
 from tailstats._models.default.draws import Draws
-from tailstats._models.default.families import CUT_COUNT
+from tailstats._models.default.families import CUT_COUNT, LATE
 from tailstats._models.default.posterior import Posterior
 from tailstats._models.default.table import Rows
 from tailstats._sample.hazard import pool_size
@@ -52,7 +52,7 @@ def _kinds(posterior: Posterior, draws: Draws, log_odds: Floats) -> dict[str, fl
 
 def _dwarfs_its_body(sample: Sample, body: Body) -> bool:
     """A large slow mode has a light tail of its own, and yet it makes the whole one heavy."""
-    pool = pool_size(sample.ranked)
+    pool = pool_size(sample.ranges)
     median, tenth, last = sample.t_at_rank(np.array([pool / 2, pool / 10, 1]))
     far = np.linspace(tenth, max(last - 1, tenth), 8)
     usual = (body.level(tenth) - body.level(median)) * np.expm1(HEAVY_XI * (far - median))
@@ -67,14 +67,14 @@ def _power_law(
     bins = posterior.bins
     error = np.minimum(rows.intercept_sd * (posterior.dependence - 1) ** 0.5, posterior.most_error)
     error = np.hypot(rows.intercept_sd, error) - rows.intercept_sd  # on top of the rows' own
-    xi = np.exp(
-        margins.applied(rows.intercept + error * golden_normals(), np.median(rows.intercept))
-    )
+    own = posterior.model_error(rows) * even_normals(Stream.MODEL_ERROR)
+    logs = rows.intercept + error * golden_normals() + own
+    xi = np.exp(margins.applied(logs, np.median(rows.intercept)))
     # Each law passes through the sample at the anchor, or well below any cut-off.
     t = np.minimum(posterior.anchor_t, rows.cut + bins.t0 - _CLEAR_OF_THE_CUT)
     t = np.maximum(t, bins.edges.t[rows.change])
     logs = np.log(np.maximum(body.level(t) - bins.base - rows.place, 1e-300))
-    draws = logs / xi[1:] - body.shifted(t, even_normals(1))
+    draws = logs / xi[1:] - body.shifted(t, even_normals(Stream.COUNTS))
     return xi, headed(draws, np.median(logs / xi[0] - t))
 
 
@@ -83,7 +83,7 @@ def _cutoff(posterior: Posterior, body: Body) -> Floats:
     bins, table = posterior.bins, posterior.table
     rows = table.draw(np.where(table.cut < np.inf, 0, -np.inf))
     spacing = np.ptp(bins.t) / CUT_COUNT * posterior.dependence**0.5
-    level = body.level(rows.cut + bins.t0 + spacing / 2 * even_normals(5))
+    level = body.level(rows.cut + bins.t0 + spacing / 2 * even_normals(Stream.CUTOFF))
     origin, xi = bins.base + rows.place, np.exp(np.minimum(rows.intercept, 5))
     return headed(origin + (level - origin) * np.exp(_LAG_AT_THE_CUT * xi))
 
@@ -96,11 +96,12 @@ def read_shape(
     log_odds += np.log(posterior.coverage(table))
     kinds = _kinds(posterior, draws, log_odds)
     verdict = verdict_from(heavy_share(kinds))
-    if not sample.ends_at_its_top and _dwarfs_its_body(sample, body):
+    if _dwarfs_its_body(sample, body):
         verdict = "heavy"
     power = np.zeros((2, draws.xi.size))
     if verdict != "not heavy":
-        rows = table.draw(np.where(table.family < 2, log_odds, -np.inf))
+        late = np.log(posterior.prior.late_odds) * ((table.family == 0) & (table.form == LATE))
+        rows = table.draw(np.where(table.family < 2, log_odds + late, -np.inf))
         power[:] = _power_law(posterior, rows, body, calibration.alpha)
     cutoff = _cutoff(posterior, body) if kinds[CUT_OFF] >= _PROBABLE else None
     return Shape(

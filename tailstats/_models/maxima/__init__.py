@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
+from tailstats._base.durations import YEAR
 from tailstats._base.errors import MethodError, TailError
 from tailstats._base.types import Floats, Mask
 from tailstats._law.body import Body
-from tailstats._law.draws import even_normals, headed, pick_evenly
+from tailstats._law.draws import Stream, even_normals, headed, pick_evenly
 from tailstats._law.law import Law, Laws
 from tailstats._law.shape import HEAVY_XI, Shape, verdict_from
 from tailstats._models.covariates.misfit import uncensored
@@ -19,7 +20,7 @@ from tailstats._models.covariates.zeros import above_zeros, with_share
 from tailstats._models.fitted import Fitted, log_constant
 from tailstats._models.maxima.likelihood import Likelihood
 from tailstats._models.maxima.lmoments import l_moment_rows
-from tailstats._models.maxima.misfit import as_values, misses_its_rows
+from tailstats._models.maxima.misfit import as_values, chance_of_a_mixture, with_draws_of
 from tailstats._models.maxima.posterior import MaximaPosterior, MaximaPrior
 from tailstats._models.maxima.profile import MaximumLikelihood
 from tailstats._sample.findings import Finding, Noticed, on_sharing
@@ -29,6 +30,7 @@ from tailstats._sample.sample import Sample
 from tailstats._sample.support import Support
 
 _FEWEST_ABOVE_ZERO = 8  # with fewer, zeros count as mild blocks
+_NEGLIGIBLE = 0.05  # a share of the draws that hardly moves an interval, and would triple the time
 _FENCE = 3  # interquartile ranges; no such law reaches so far down unless xi is under -0.5
 
 
@@ -54,15 +56,15 @@ def _shape(xi: Floats, scale: Floats) -> Shape:
 def _fitted(sample: Sample, laws: Laws, shape: Shape, values: Floats, notes: list[str]) -> Fitted:
     """`values` are those under average conditions."""
     assert sample.record is not None
-    ranked = replace(sample.record.data, values=values.copy()).ranked()
+    ranges = replace(sample.record.data, values=values.copy()).ranges()
     findings = (*sample.findings, *(Finding(Noticed.METHOD, note) for note in notes))
-    body = Body.of(Sample(ranked, empirical_hazard(ranked)))
+    body = Body.of(Sample(ranges, empirical_hazard(ranges)))
     return Fitted(
         laws,
         shape,
         body,
-        ranked.values[0],
-        ranked.size + ranked.unplaced,
+        ranges.values[0],
+        ranges.size + ranges.unplaced,
         0,
         findings,
         sample.record.design,
@@ -131,12 +133,13 @@ def _with_zeros(law: Law, positive: Mask, terms: Floats) -> Law:
     if law.slopes:
         return replace(law, slopes=with_share(law.slopes, positive, terms, 1)._replace(share=1))
     shares = special.betaincinv(
-        positive.sum() + 0.5, np.sum(~positive) + 0.5, special.ndtr(even_normals(1))
+        positive.sum() + 0.5, np.sum(~positive) + 0.5, special.ndtr(even_normals(Stream.COUNTS))
     )
     return replace(law, shift=np.log(headed(shares, positive.mean()))[:, None])
 
 
-def fit_blocks(prior: MaximaPrior, sample: Sample) -> Fitted:
+def fit_one_population(prior: MaximaPrior, sample: Sample) -> tuple[Fitted, float]:
+    """The extreme value law's fit, and the probability that the maxima are a mixture instead."""
     assert sample.record is not None
     every, all_terms = sample.record.data, sample.record.terms
     used = above_zeros(every.values)
@@ -144,11 +147,11 @@ def fit_blocks(prior: MaximaPrior, sample: Sample) -> Fitted:
         used[:] = True
     data, terms = every.taken(used), all_terms[used] if all_terms.size else all_terms
     exact = np.ones(data.values.size, bool) if data.below is None else ~data.below
-    ranked = data.taken(exact).ranked()
-    floor = _floor(ranked.largest(np.arange(0, ranked.size, -(-ranked.size // 1e5)) + 1))
+    ranges = data.taken(exact).ranges()
+    floor = _floor(ranges.largest(np.arange(0, ranges.size, -(-ranges.size // 1e5)) + 1))
     law, posterior = _posterior_law(data, terms, floor, sample.support, prior)
     notes, findings = posterior.notes(), list(sample.findings)
-    if below := ranked.size - ranked.count_at_least(floor):
+    if below := ranges.size - ranges.count_at_least(floor):
         text = f"{below:,.0f} block(s) stand apart at the mild end, and count only as mild."
         findings.append(Finding(Noticed.MILD_BLOCKS, text, below))
     findings += [on_sharing(posterior.alike)] if prior.kin else []
@@ -164,12 +167,34 @@ def fit_blocks(prior: MaximaPrior, sample: Sample) -> Fitted:
             notes.append(
                 f"Rows that share a time are alike, so {effect:.1f} of them are worth one."
             )
-    if misses_its_rows(law, replace(data, values=values[used]), effect, bool(prior.kin)):
-        with suppress(TailError):
-            return as_values(sample, bool(prior.kin))
+    seconds = sample.record.seconds
+    short = sample.calendar and sample.calendar.rate * YEAR > 1.5
+    ordinary = replace(data, values=values[used])
+    mixed = chance_of_a_mixture(
+        law,
+        ordinary,
+        -np.inf if law.slopes else floor,
+        seconds[used] if short and seconds is not None else None,
+        effect,
+        prior,
+    )
     law = law if used.all() else _with_zeros(law, used, all_terms)
     sample = replace(sample, findings=tuple(findings))
     fitted = _fitted(sample, law, _shape(law.bend[:, 0], law.unit[:, 0]), values, notes)
     residuals = uncensored(np.where(every.values < floor, values.min(), values), every.censored)
     used &= True if every.below is None else ~every.below
-    return fitted._replace(residuals=[np.where(used, residuals, np.nan)], dependence=effect)
+    return fitted._replace(residuals=[np.where(used, residuals, np.nan)], dependence=effect), mixed
+
+
+def fit_blocks(prior: MaximaPrior, sample: Sample) -> Fitted:
+    """The likelier reading gives the estimate. Plain values take their share of the draws."""
+    fitted, mixed = fit_one_population(prior, sample)
+    law = fitted.laws
+    assert isinstance(law, Law)
+    with suppress(TailError):
+        if mixed > 0.5:
+            return as_values(sample, bool(prior.kin))
+        if mixed > _NEGLIGIBLE and not law.slopes and law.shift is None:
+            other = as_values(sample, False).laws.at(np.empty(0))
+            return fitted._replace(laws=with_draws_of(law, other, mixed, fitted.k))
+    return fitted

@@ -8,7 +8,7 @@ import scipy
 from scipy import special
 
 from tailstats._base.types import Elementwise, Floats
-from tailstats._law.draws import DRAW_COUNT, even_normals, headed, pick_evenly
+from tailstats._law.draws import DRAW_COUNT, Stream, even_normals, headed, pick_evenly
 from tailstats._models.covariates.regression import GENERAL_ODDS, SCALE_EFFECT_SD
 from tailstats._models.maxima.likelihood import Form, Likelihood
 
@@ -117,7 +117,9 @@ class MaximaPosterior:
             self.alike = float(weights @ (source % 2 * kin.in_the_core(every[:, 2])))
             noise = kin.noise / likelihood.weights.sum()
             leaning = np.diag(noise) / (np.diag(noise) + kin.variances)
-            normals = np.column_stack([even_normals(6), even_normals(7)])
+            normals = np.column_stack(
+                [even_normals(Stream.COMMON_SHAPE), even_normals(Stream.COMMON_SCALE)]
+            )
             errors = normals @ np.linalg.cholesky(noise / kin.worth).T * leaning
             self.rows[1:, [2, 1]] += errors * (source[picked, None] % 2)
 

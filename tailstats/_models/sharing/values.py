@@ -21,7 +21,7 @@ from tailstats._models.sharing.dependence import (
     on_worth,
 )
 from tailstats._sample.hazard import empirical_hazard, pool_size
-from tailstats._sample.ranked import Ranked
+from tailstats._sample.ranges import Ranges
 from tailstats._sample.sample import Sample
 
 _MOST_POINTS = 400  # of one series; further down, a point stands for several values
@@ -37,7 +37,7 @@ def _standardised(sample: Sample, most: float) -> tuple[Floats, Floats, Mask] | 
 
     They are read from the hazard, which has dealt with ties, weights and thresholds.
     """
-    hazard, pool = sample.hazard, pool_size(sample.ranked)
+    hazard, pool = sample.hazard, pool_size(sample.ranges)
     ranks = np.unique(np.geomspace(1, size := min(pool, most), _MOST_POINTS).round())[::-1]
     t, counts = special.digamma(size + 1) - special.digamma(ranks), -np.diff(ranks, append=0)
     own = t + sample.t_at_rank(pool + 0.5)
@@ -48,16 +48,15 @@ def _standardised(sample: Sample, most: float) -> tuple[Floats, Floats, Mask] | 
     # A large value inflates its own scale. This undoes that, exactly if the tail is exponential.
     shares = levels / total
     points = size / 2 * np.where(shares > 0, -np.log1p(-shares.clip(0, _MOST_SHARE)), shares)
-    return points, counts, (own > hazard.t[-1] + 1e-9) & (sample.ranked.censored is not None)
+    return points, counts, (own > hazard.t[-1] + 1e-9) & (sample.ranges.censored_from() > 0)
 
 
 def _pooled(parts: Sequence[tuple[Floats, Floats, Mask]], effect: float) -> Sample:
     values, counts, censored = map(np.concatenate, zip(*parts, strict=True))
     # Copies must not pass for rounding, nor the medians for a natural origin.
     values = values + 1e-9 * np.arange(values.size) / values.size + 100 - values.min()
-    bounds = Ranked.of(values[censored], counts[censored]) if censored.any() else None
-    ranked = replace(Ranked.of(values, counts), censored=bounds)
-    return Sample(ranked, empirical_hazard(ranked), lumpiness=effect**_FADING)
+    ranges = Ranges.of(values, counts, censored=censored)
+    return Sample(ranges, empirical_hazard(ranges), lumpiness=effect**_FADING)
 
 
 def _common_curve(pool: Sample, prior: Prior) -> Kin:
@@ -89,7 +88,7 @@ def learn_from_values(samples: Sequence[Sample], prior: Prior) -> tuple[Prior, s
         raise ArgumentError("series with covariates share their strength only as block maxima")
     samples = [opened(sample)[0] for sample in samples]
     # One or two long series must not speak for all the others.
-    sizes = np.sort([pool_size(sample.ranked) for sample in samples] or [0])
+    sizes = np.sort([pool_size(sample.ranges) for sample in samples] or [0])
     most = max(round(2 * np.median(sizes)), sizes[-3:][0])
     used = [(sample, part) for sample in samples if (part := _standardised(sample, most))]
     count, effect = len(used), design_effect_of([sample for sample, _ in used], 1.5)

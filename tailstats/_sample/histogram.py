@@ -1,38 +1,18 @@
-"""A histogram as a ranked sample, whose values are known only to a bucket."""
+"""A histogram as a table of ranges, with a row for each bucket that holds values."""
 
-from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from tailstats._base.errors import AmbiguousDataError, DataError, TooFewValuesError
-from tailstats._base.types import Elementwise, Floats
+from tailstats._base.types import Floats
 from tailstats._base.values import LARGEST_VALUE, column
 from tailstats._sample.description import Description
 from tailstats._sample.observations import checked_counts
-from tailstats._sample.ranked import Ranked
+from tailstats._sample.ranges import Ranges
 from tailstats._sample.side import SIDES, Tail
 
 _DIP = 1e-3  # of the whole, by which rounding may make a running total fall
-
-
-@dataclass(frozen=True)
-class Buckets(Ranked):
-    """Each entry is the middle of a bucket that holds values. An open bucket is censored."""
-
-    lower_edges: Floats = field(kw_only=True)
-    upper_edges: Floats = field(kw_only=True)
-    is_histogram: ClassVar[bool] = True
-    _LEVELS: ClassVar[tuple[str, ...]] = "values", "highs", "lower_edges", "upper_edges"
-
-    def in_cell(self, x: Floats) -> Elementwise:
-        return np.ones(np.shape(x), dtype=bool)
-
-    def lower_edge(self, x: Floats) -> Floats:
-        return self.lower_edges.take(np.searchsorted(self.values, x))
-
-    def extent(self, x: Floats) -> tuple[Floats, Floats]:
-        return self.lower_edge(x), self.upper_edges.take(np.searchsorted(self.values, x))
 
 
 def _turned(edges: Floats, counts: Floats, tail: Tail) -> tuple[Floats, Floats]:
@@ -45,7 +25,7 @@ def _turned(edges: Floats, counts: Floats, tail: Tail) -> tuple[Floats, Floats]:
     return (-edges[::-1], counts[::-1]) if flipped else (edges, counts)
 
 
-def read_histogram(edges: Any, counts: Any, cumulative: bool, about: Description) -> Buckets:
+def read_histogram(edges: Any, counts: Any, cumulative: bool, about: Description) -> Ranges:
     bounds, totals = column("edges", edges), column("counts", counts)
     if bounds.size != totals.size + 1 or totals.size == 0:
         raise DataError(
@@ -81,20 +61,5 @@ def read_histogram(edges: Any, counts: Any, cumulative: bool, about: Description
         raise DataError("a bucket that holds values lies outside bounds")
     if inside.size == 1:
         raise TooFewValuesError("all values lie in one bucket, which shows no tail")
-    if open_below := -np.inf in lows:  # it is guessed to be twice as wide as the next
-        lows[0] = highs[0] - 2 * (min(highs[1], lows[-1]) - highs[0] or abs(highs[0]) or 1)
-    censored = None
-    if highs.size and highs[-1] == support.high:
-        highs[-1] = lows[-1]
-        censored = Ranked.of(lows[-1:], inside[-1:])
-    middles = lows + (highs - lows) / 2
-    running = np.append(0.0, np.cumsum(inside))
-    return Buckets(
-        middles,
-        middles,
-        running,
-        censored,
-        open_below=open_below,
-        lower_edges=lows,
-        upper_edges=highs,
-    )
+    # A bucket that reaches a bound says no more than one with no upper edge.
+    return Ranges.between(lows, np.where(highs < support.high, highs, np.inf), inside)

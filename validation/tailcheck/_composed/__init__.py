@@ -1,0 +1,1 @@
+"""Checks of `tailstats` on cases that are put together at random, and so were never tuned for."""
