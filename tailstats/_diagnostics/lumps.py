@@ -40,6 +40,8 @@ def roughness(hazard: Hazard, pool: float) -> float:
 
 def copies(ranges: Ranges) -> float:
     """How many times the largest values occur, if rounding cannot be the cause."""
+    if np.diff(ranges.largest(np.arange(1, _TOP_LEVELS))).all():
+        return 1.0
     top = np.unique(ranges.largest(np.geomspace(1, ranges.size, 500)))[-_TOP_LEVELS - 1 : -1]
     if (
         top.size < _TOP_LEVELS

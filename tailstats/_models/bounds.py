@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from tailstats._base.types import Floats
-from tailstats._law.draws import DRAW_COUNT, Stream, even_normals, headed
+from tailstats._law.draws import Stream, even_normals, headed
 from tailstats._law.law import Law
 from tailstats._law.link import Link
 from tailstats._law.shape import (
@@ -23,6 +23,8 @@ from tailstats._law.shape import (
 from tailstats._models.fitted import Fitted
 from tailstats._sample.sample import Sample
 from tailstats._sample.support import Support
+
+_NEGLIGIBLE = 0.005
 
 
 def opened(sample: Sample) -> tuple[Sample, Link | None]:
@@ -66,7 +68,7 @@ def _with_any_cap(fitted: Fitted, sample: Sample) -> Fitted:
 
     If that row is a range, half of those stop somewhere inside it, and half at its end.
     """
-    if sample.capped * DRAW_COUNT < 1 or not isinstance(fitted.laws, Law):
+    if sample.capped < _NEGLIGIBLE or not isinstance(fitted.laws, Law):
         return fitted
     (low,), (high,) = sample.ranges.extent(sample.ranges.values[-1:])
     shares = headed(special.ndtr(even_normals(Stream.CAP)), 0.5) / sample.capped

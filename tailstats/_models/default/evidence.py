@@ -80,7 +80,7 @@ def top_evidence(
     )
     # Whitened residuals and whitened ones, as bins by trends by origins
     white = whitening @ rates[:, ::-1].T - whitening @ trends[:, ::-1, None]
-    white, ones = white.swapaxes(0, 1), whitening.sum(axis=2).T[..., None]
+    white, ones = np.ascontiguousarray(white.swapaxes(0, 1)), whitening.sum(axis=2).T[..., None]
     squares, products = _from_each_change(white**2), _from_each_change(white * ones)
     information = _from_each_change(ones**2)
     log_scales = np.log(np.diagonal(whitening, axis1=1, axis2=2)).T[..., None] - _LOG_ROOT_2_PI

@@ -4,6 +4,8 @@ To add a family, write a function that returns its forms, and list it in `famili
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +22,8 @@ _LOGNORMAL_TAU = 0.55  # the lognormal's own over the hazards that samples reach
 _GAMMA_START = (0.6, 25)  # a small-shaped gamma law's extra tau, and the hazard that halves it
 
 
-class Span(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Span:
     """The hazards `t` at which a prior is wanted, the ends of the data, and the constants."""
 
     t: Floats
@@ -75,6 +78,7 @@ def _multiples(curve: Floats) -> Floats:
     return np.asarray(curve[:, None] * curve)
 
 
+@lru_cache(maxsize=8)  # most families ask for the same few
 def _series(span: Span, beta: float) -> Floats:
     """Departures that die out as ``P(X > x)^beta``: a power series with normal coefficients."""
     orders = np.arange(1, 5)
@@ -82,6 +86,7 @@ def _series(span: Span, beta: float) -> Floats:
     return terms @ terms.T
 
 
+@lru_cache(maxsize=1)
 def _walk(span: Span) -> Floats:
     """A random walk in t, which goes on beyond the data."""
     steps = np.minimum(span.t, span.last + span.prior.walk_reach)
@@ -130,16 +135,24 @@ def _cut_off(span: Span) -> list[Form]:
     return [Form(0.5, trends, close, 0, cuts), Form(0.5, trends, loose, span.prior.roughness, cuts)]
 
 
-def _lightening(trends: Floats, span: Span) -> list[Form]:
-    """Trends that are followed closely, as by a textbook law, or loosely, as by real data."""
+@lru_cache(maxsize=1)
+def _loosenesses(span: Span) -> list[tuple[float, Floats, float]]:
+    """The weight, covariance and roughness of each form that a lightening trend can take."""
     tilt, walk = span.prior.tau_sd**2 * _multiples(np.log(span.t)), _walk(span)
     tilt += span.prior.settling_sd**2 * _series(span, 1)
-    forms = [Form(span.prior.smooth[0], trends, tilt + span.prior.smooth[1] ** 2 * walk)]
+    forms = [(span.prior.smooth[0], tilt + span.prior.smooth[1] ** 2 * walk, 0.0)]
     for size in span.prior.walk_ratio ** np.array([-1, 0, 1]):
         covariance = tilt + (size * span.prior.walk_sd) ** 2 * walk
-        share = (1 - span.prior.smooth[0]) / 3
-        forms.append(Form(share, trends, covariance, size**0.5 * span.prior.roughness))
+        forms.append(((1 - span.prior.smooth[0]) / 3, covariance, size**0.5 * span.prior.roughness))
     return forms
+
+
+def _lightening(trends: Floats, span: Span) -> list[Form]:
+    """Trends that are followed closely, as by a textbook law, or loosely, as by real data."""
+    return [
+        Form(weight, trends, covariance, roughness)
+        for weight, covariance, roughness in _loosenesses(span)
+    ]
 
 
 def _lognormal_like(span: Span) -> list[Form]:

@@ -30,7 +30,7 @@ from tailstats._sample.sample import Sample
 from tailstats._sample.support import Support
 
 _FEWEST_ABOVE_ZERO = 8  # with fewer, zeros count as mild blocks
-_NEGLIGIBLE = 0.05  # a share of the draws that hardly moves an interval, and would triple the time
+_NEGLIGIBLE = 0.1  # a share of the draws that hardly moves an interval, and would triple the time
 _FENCE = 3  # interquartile ranges; no such law reaches so far down unless xi is under -0.5
 
 
