@@ -17,6 +17,7 @@ from tailstats._law.law import Law
 from tailstats._law.totals import LEAST_CHANCE, Count, survival_tables
 
 _DRAWS = 120
+_ENDLESS = 1e100  # stands for an infinite value in the sums
 _FIRST, _FAR, _LAST = np.searchsorted(means.LOG_ODDS, [-10, 16, 28])
 
 
@@ -44,7 +45,7 @@ class Aggregate:
             law = replace(law, body=law.body.for_a_sum(count.mean[0, 0]))
         # A few draws stand for all, evenly spread in a guess at a bad total and in a far level.
         t = np.arange(0.1, np.log(200 * count.mean[0, 0] + 200), 0.2)
-        sizes = _payments(law, t, layer).clip(max=1e100)
+        sizes = _payments(law, t, layer).clip(-_ENDLESS, _ENDLESS)
         mean, dispersion = (np.broadcast_to(part, (len(sizes), 1)) for part in count[:2])
         usual, number, sd = sizes @ np.exp(-t) / 5, mean[:, 0], np.sqrt(mean * dispersion)[:, 0]
         guess = number * usual + 2 * sd * np.abs(usual) + sizes[:, -1] / 2
@@ -57,7 +58,9 @@ class Aggregate:
         unit = (
             layer[1] if layer and layer[1] < np.inf else law.support.step * (not law.support.digits)
         )
-        tables = survival_tables(values[:, _FIRST:_LAST].clip(max=1e100), weights, count, unit)
+        tables = survival_tables(
+            values[:, _FIRST:_LAST].clip(-_ENDLESS, _ENDLESS), weights, count, unit
+        )
         most = law.support.high if layer is None else np.inf
         most = (np.inf if most > 0 else 0) if count.at_random else most * number[0]
         self._tables = [(x.clip(max=most), s) for x, s in map(self._with_far_tail, *tables)]
@@ -96,9 +99,8 @@ class Aggregate:
         return np.asarray(beyond)
 
     def _quantiles(self, totals: Floats, chances: Floats, beyond: Floats) -> Floats:
-        return np.asarray(
-            np.interp(-np.log(beyond), -np.log(chances), totals).clip(max=self._limit)
-        )
+        found = np.interp(-np.log(beyond), -np.log(chances), totals).clip(max=self._limit)
+        return np.where(np.abs(found) < _ENDLESS / 10, found, np.copysign(np.inf, found))
 
     def mean(self) -> Estimate:
         """The expected total."""

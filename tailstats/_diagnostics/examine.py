@@ -16,7 +16,7 @@ from tailstats._sample.findings import Finding, Noticed
 from tailstats._sample.hazard import empirical_hazard, pool_size
 from tailstats._sample.ranges import Ranges
 from tailstats._sample.sample import Clustering, Sample
-from tailstats._sample.side import SIDES
+from tailstats._sample.side import SIDES, Tail
 from tailstats._sample.support import Support
 from tailstats._sample.timeline import Timeline
 
@@ -81,17 +81,24 @@ def as_recorded(
         text = f"{omitted:,} missing or masked value(s) were left out."
         findings.append(Finding(Noticed.OMITTED, text, omitted))
     _check_values(ranges, support, sign)
-    support, top, pile = support.as_rounded(ranges), float(highs[1]), Pile()
     if count := ranges.censored_from():
         text = f"{count:,.0f} censored value(s) count as {'lower' if sign > 0 else 'upper'} bounds."
         findings.append(Finding(Noticed.CENSORED, text, count))
-    lumps = copies(ranges)
+    sample = with_any_pile(ranges, support.as_rounded(ranges), about.tail, burst_size)
+    return replace(sample, findings=(*findings, *sample.findings))
+
+
+def with_any_pile(ranges: Ranges, support: Support, tail: Tail, burst_size: float = 1) -> Sample:
+    """Weigh whether the values in the top row met a cap, ended a scale, or tied by chance."""
+    (low,), (high,) = ranges.extent(ranges.values[-1:])
+    sign, top, lumps = SIDES[tail].direction, float(high), copies(ranges)
+    pile, findings = Pile(), []
     if not ranges.censored_from(ranges.values[-1]):
         pile = read_pile(ranges, support, max(lumps, burst_size))
     count, bounded = ranges.count_at(ranges.values[-1]), top == support.high
     capped, ending = pile.cap * (not bounded), pile.cap * (not pile.heaped)
     # A bucket holds its values anywhere inside it, so only an exact value can be a pile.
-    exact = bool(lows[1] == top)
+    exact = bool(low == top)
     if capped > _DOUBT and exact:
         findings.append(_on_pile(pile, count, sign, top))
     if capped > 1 - _DOUBT and exact:
@@ -102,7 +109,7 @@ def as_recorded(
     return Sample(
         ranges,
         hazard,
-        about.tail,
+        tail,
         support,
         tuple(findings),
         lumpiness=lumps,

@@ -44,7 +44,8 @@ def _selected(sample: Sample, data: Observations) -> Sample:
         text = f"Answers describe all values beyond {format_number(lowest)}, the lowest threshold."
         findings.append(Finding(Noticed.TRUNCATED, text, lowest))
     if data.below is not None and (count := int(data.below.sum())):
-        text = f"{count:,} value(s) count only as being under their marks."
+        side = "under" if SIDES[sample.tail].direction > 0 else "over"
+        text = f"{count:,} value(s) count only as being {side} their marks."
         findings.append(Finding(Noticed.BELOW, text, count))
     return replace(sample, support=support, findings=tuple(findings))
 

@@ -43,16 +43,29 @@ def of_table(values: Floats, start: int | None) -> Floats:
     return _total(values, TABLE_WEIGHTS, TABLE_T - TABLE_T[start])
 
 
+def _missed_at_atoms(law: Law, table: Floats) -> Floats:
+    """What a table's mean lacks, as it rounds the share of each heavy atom to whole columns."""
+    levels, first = np.unique(table[0], return_index=True)
+    heavy = (np.add.reduceat(TABLE_WEIGHTS, first) > ODDS_STEP)[:-1] & (levels[1:] < np.inf)
+    atoms, gaps = levels[:-1][heavy], levels[1:][heavy] - levels[:-1][heavy]
+    if not atoms.size:
+        return np.zeros(len(table))
+    beyond = np.append(np.cumsum(TABLE_WEIGHTS[::-1])[::-1], 0)
+    rounded = beyond[[row.searchsorted(atoms, "right") for row in table]]
+    return np.asarray((np.exp(-law.hazard(atoms)) - rounded) @ gaps)
+
+
 def mean(law: Law, other: Law | None) -> Floats:
     """`other` is the law of minus the values, which takes over among the lowest of them."""
     if (body := law.body) is None:
         return of_table(law.level(TABLE_T), 0)
-    table = replace(law, body=body.for_a_sum()).level(TABLE_T)
+    law = replace(law, body=body.for_a_sum())
+    missed = _missed_at_atoms(law, table := law.level(TABLE_T))
     if other is None:
-        return of_table(table, 0)
+        return of_table(table, 0) + missed
     # The sample speaks down to its few lowest values, since a curve would blur any gap among them.
     joint = -other.take([0]).level(from_gumbel(other.nodes[:1]) * 1.5)[0, 0]
-    upper = of_table(np.maximum(table, joint), 0)
+    upper = of_table(np.maximum(table, joint), 0) + missed
     lower = of_table(np.maximum(other.level(TABLE_T) + joint, 0), 0)
     # Both laws were drawn with the same streams, and their errors must not cancel.
     lower[1:] = lower[1:][np.argsort(even_normals(Stream.OTHER_SIDE))]

@@ -48,12 +48,16 @@ class Grid(NamedTuple):
     unit: float
 
     @classmethod
-    def around(cls, body: Body, nodes: Floats) -> Self:
-        """Add nodes so far below the anchor, which is the first, that all draws are the sample."""
+    def around(cls, body: Body, nodes: Floats, on_a_lattice: bool = False) -> Self:
+        """Add nodes so far below the anchor, which is the first, that all draws are the sample.
+
+        On a lattice the anchor is the edge of a cell, where a curve may bend sharply.
+        """
         anchor_t = nodes[0]
         start = max(body.shifted(anchor_t, -3.3), anchor_t - 1.7, anchor_t / 10)
-        below = np.linspace(start, anchor_t, int((anchor_t - start) / 0.15) + 2)
-        below[-1] -= (below[-1] - below[-2]) / 50  # so that a gap just under the anchor stays sharp
+        steps = int((anchor_t - start) / 0.15) + 1
+        below = np.linspace(start, anchor_t, steps + 1 + 4 * on_a_lattice)
+        below[-1] -= (anchor_t - start) / steps / 50  # a gap just under the anchor stays sharp
         t = np.append(below, nodes)
         origin = min(body.level(start / 2), body.level(start, -3.5))
         unit = (body.level(anchor_t + 1) - origin) / 16 or np.ptp(body.levels)

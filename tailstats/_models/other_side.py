@@ -1,30 +1,39 @@
 """The tail that was not fitted, from the digest of the sample that every fit keeps."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 from scipy import special
 
+from tailstats._diagnostics.examine import with_any_pile
 from tailstats._law.law import Law
+from tailstats._models.bounds import within_bound
 from tailstats._models.default import fit_default
 from tailstats._models.default.prior import Prior
-from tailstats._sample.hazard import empirical_hazard
 from tailstats._sample.ranges import Ranges
-from tailstats._sample.sample import Sample
+from tailstats._sample.support import Support
 
 _POINTS = 400
 
 
 def other_side(law: Law, size: int) -> Law | None:
-    """The default fit of minus the values, if those have no known bound and show a tail at all."""
-    if (body := law.body) is None or law.support.low > -np.inf or law.moved(body.levels[0]) >= 0:
+    """The default fit of minus the values, if those have no known bound and show a tail at all.
+
+    An open lowest range shows none: the body's own doubt on its width stands for that side.
+    """
+    body, support = law.body, law.support
+    if body is None or body.open_sd or support.low > -np.inf or law.moved(body.levels[0]) >= 0:
         return None
     ranks = np.unique(np.geomspace(1, size, _POINTS).round())
     t = special.digamma(size + 1) - special.digamma(size + 1 - ranks)
-    levels, counts = -law.moved(body.level(t)), np.diff(ranks, prepend=0)
+    levels, counts = -support.nearest(law.moved(body.level(t))), np.diff(ranks, prepend=0)
     if not levels[0] > levels[ranks.searchsorted(size / 2)]:
         return None
     # Where the ranks lie further apart, a row has all the values up to the next point.
     highs = np.where(counts > 1, np.append(levels[0], levels[:-1]), levels)
     ranges = Ranges.between(levels, highs, counts)
+    sample = with_any_pile(ranges, Support(step=support.step, start=-support.start), "right")
     design_effect = max(size / float(np.interp(np.log(size) / size**0.5, body.t, body.worth)), 1)
-    sample = Sample(ranges, empirical_hazard(ranges), lumpiness=design_effect)
-    return fit_default(sample, Prior()).laws.at(np.empty(0))
+    sample = replace(sample, lumpiness=design_effect)
+    return within_bound(partial(fit_default, prior=Prior()), sample).laws.at(np.empty(0))

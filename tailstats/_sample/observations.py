@@ -208,6 +208,11 @@ def observe(x: Any, about: Description) -> Observations:
         value, limit = (SIDES[about.tail].direction * one[wrong][0] for one in (values, thresholds))
         raise DataError(
             f"{np.sum(wrong):,} value(s) do not reach their own threshold, as {value:g} does not "
-            f"reach {limit:g}; if a deductible was taken off them, add it back"
+            f"reach {limit:g}; "
+            + (
+                "if a deductible was taken off them, add it back"
+                if SIDES[about.tail].direction > 0
+                else f"with tail={about.tail!r}, values are recorded only at or under a threshold"
+            )
         )
     return Observations(values, counts, flags, importance, omitted, present, thresholds, below)

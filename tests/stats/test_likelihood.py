@@ -1,5 +1,6 @@
 """The default method's arithmetic, against docs/mathematics.md written out naively."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -102,7 +103,7 @@ def test_the_top_bins_miss_is_what_the_other_bins_leave():
 
 def test_paths_follow_the_conditional_normal_law():
     seen, change, table = BINS.middles.size, 3, POSTERIOR.table
-    span = SPAN._replace(t=np.append(BINS.middles[::-1], [7.0, 9.0]))
+    span = replace(SPAN, t=np.append(BINS.middles[::-1], [7.0, 9.0]))
     form = families(PRIOR)[2].forms(span)[2]
     rows = table.take(np.repeat(np.argmax((table.family == 2) & (table.change == change)), 20_000))
     noise = np.random.default_rng(0).standard_normal((20_000, seen + 2))

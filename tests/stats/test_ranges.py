@@ -209,3 +209,37 @@ def test_monthly_maxima_with_a_season():
         ).return_level("100y")
 
     assert held(level, 14.3, 8) >= 7 / 8
+
+
+def test_a_cap_on_the_side_that_was_not_fitted_holds_for_the_mean():
+    x = np.minimum(np.random.default_rng(0).lognormal(size=2000), 2)
+    for data, tail in (x, "lower"), (-x, "right"):
+        value, low, high = tailstats.fit(data, tail=tail).mean()
+        assert value == pytest.approx(data.mean(), rel=0.002)
+        assert high - low == pytest.approx(2 * 1.96 * x.std() / x.size**0.5, rel=0.2)
+
+
+def test_a_life_test_stopped_early_sets_no_upper_end_to_a_mean_or_a_total():
+    lives = np.random.default_rng(0).exponential(1000, 2000)
+    fit = tailstats.fit(np.minimum(lives, 100), above=lives > 100, tail="lower")
+    for answer, truth in (fit.mean(), 1000), (fit.aggregate(100).quantile(0.5), 1e5):
+        assert answer.low < truth
+        assert answer.high == np.inf
+    assert "over their marks" in fit.summary()
+
+
+def test_clauset_starts_above_a_detection_limit():
+    x = np.random.default_rng(0).pareto(2, 2000) + 1
+    _, low, high = tailstats.fit(np.maximum(x, 3), below=x < 3, method="clauset").quantile(0.99)
+    assert low < 10 < high < 2 * low
+
+
+@pytest.mark.parametrize("tail", ["right", "lower"])
+@pytest.mark.parametrize("ones", [60_600, 61_000])
+def test_the_mean_of_two_levels_is_their_share_and_covers_the_binomial_interval(ones, tail):
+    share, n = ones / 200_000, 200_000
+    value, low, high = tailstats.fit([0, 1], weights=[n - ones, ones], tail=tail).mean()
+    error = (share * (1 - share) / n) ** 0.5
+    assert value == pytest.approx(share, abs=1e-5)
+    assert low < share - 1.7 * error
+    assert share + 1.7 * error < high < low + 10 * error

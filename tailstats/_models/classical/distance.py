@@ -22,7 +22,9 @@ class Staircase(NamedTuple):
     @classmethod
     def of(cls, ranges: Ranges, level: float) -> Self:
         """The entries above `level`."""
-        values, counts, _ = ranges.above(level)
+        # The lowest row may be a range that starts under the level, though its values do not.
+        straddles = ranges.lows[0] <= level < ranges.values[0]
+        values, counts, _ = ranges.above(ranges.values[0] if straddles else level)
         lows, highs = (ends[ends.size - counts.size :] for ends in (ranges.lows, ranges.highs))
         highs = np.where(highs < np.inf, highs, values[::-1])
         first = np.flatnonzero(np.diff(lows, prepend=-np.inf) > HAIR * np.abs(lows))

@@ -28,7 +28,7 @@ def _law(
 ) -> Law:
     """Join the draws to the sample. The margins are for the share `own` of the prior."""
     grid, scores, last_t = (
-        Grid.around(body, nodes),
+        Grid.around(body, nodes, bool(sample.support.step)),
         even_normals(Stream.COUNTS),
         sample.hazard.t[-1],
     )

@@ -48,7 +48,7 @@ class Calibration(NamedTuple):
     """On the log of a level. What a sample hides is usually a heavier tail. A random sample would
     do with 1.2 above, but a calm stretch of a series looks like one."""
     xi: Margins = Margins(0.8, 1.1)
-    alpha: Margins = Margins(0.7, 1.1)
+    alpha: Margins = Margins(0.9, 1.1)
     """On the log of 1/alpha."""
 
     def under(self, clustering: Clustering) -> "Calibration":
