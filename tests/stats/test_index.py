@@ -82,16 +82,10 @@ def test_short_records_of_maxima_say_one_thing():
     }
 
 
-@pytest.mark.xfail(strict=True, reason="allowing for a late power law widens this end to 5.6")
-def test_the_interval_for_alpha_of_daily_losses_ends_under_5(real_data):
-    returns = pd.read_csv(real_data / "sp500_returns.csv").iloc[:, -1]
-    assert tailstats.fit(returns, tail="left").alpha_interval.high < 5
-
-
 def test_published_series(real_data):
     returns = pd.read_csv(real_data / "sp500_returns.csv").iloc[:, -1]
     losses = tailstats.fit(returns, tail="left")
-    assert 2.6 < losses.alpha < 3.4 < losses.alpha_interval.high
+    assert 2.6 < losses.alpha < 3.4 < losses.alpha_interval.high < 5
     rain = tailstats.fit(pd.read_csv(real_data / "fort_collins.csv").prec_in)
     assert 0.03 < rain.xi < 0.2
     assert np.ptp(rain.xi_interval) < 0.6

@@ -53,7 +53,8 @@ def _law(
 def fit_default(sample: Sample, prior: Prior) -> Fitted:
     posterior, body = Posterior(sample, prior), Body.of(sample)
     nodes = nodes_beyond(posterior.anchor_t, sample.hazard.t[-1])
-    draws, calibration = draw(sample, posterior, nodes), prior.calibration.under(sample.clustering)
+    draws = draw(sample, posterior, nodes)
+    calibration = prior.calibration.at_pace(prior.b / Prior.b).under(sample.clustering)
     # The margins are for a prior from other data, and not for one from this series' own kin.
     own, *close, _ = posterior.kinships().tolist() if prior.kin else (1, 0)
     law = _law(sample, body, posterior, nodes, draws.tail, calibration.levels, own)

@@ -48,8 +48,13 @@ class Calibration(NamedTuple):
     """On the log of a level. What a sample hides is usually a heavier tail. A random sample would
     do with 1.2 above, but a calm stretch of a series looks like one."""
     xi: Margins = Margins(0.8, 1.1)
-    alpha: Margins = Margins(0.9, 1.1)
+    alpha: Margins = Margins(0.7, 1.1)
     """On the log of 1/alpha."""
+
+    def at_pace(self, pace: float) -> "Calibration":
+        """Alpha's narrowing is scored at the default b. A `pace` times that b gets that share."""
+        below = 1 - (1 - self.alpha.below) * min(pace, 1)
+        return self._replace(alpha=self.alpha._replace(below=below))
 
     def under(self, clustering: Clustering) -> "Calibration":
         """Dependent values take the widest margin on more sides.
