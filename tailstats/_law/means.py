@@ -44,7 +44,7 @@ def of_table(values: Floats, start: int | None) -> Floats:
 
 
 def _missed_at_atoms(law: Law, table: Floats) -> Floats:
-    """What a table's mean lacks, as it rounds the share of each heavy atom to whole columns."""
+    """The error of a mean taken over a grid of quantiles, which rounds each atom's probability."""
     levels, first = np.unique(table[0], return_index=True)
     heavy = (np.add.reduceat(TABLE_WEIGHTS, first) > ODDS_STEP)[:-1] & (levels[1:] < np.inf)
     atoms, gaps = levels[:-1][heavy], levels[1:][heavy] - levels[:-1][heavy]
@@ -67,7 +67,7 @@ def mean(law: Law, other: Law | None) -> Floats:
     joint = -other.take([0]).level(from_gumbel(other.nodes[:1]) * 1.5)[0, 0]
     upper = of_table(np.maximum(table, joint), 0) + missed
     lower = of_table(np.maximum(other.level(TABLE_T) + joint, 0), 0)
-    # Both laws were drawn with the same streams, and their errors must not cancel.
+    # Both tails were drawn from the same random numbers. A shuffle keeps their errors independent.
     lower[1:] = lower[1:][np.argsort(even_normals(Stream.OTHER_SIDE))]
     # Where both sides are infinite there is no mean, and the draws take either sign in turn.
     lower[(upper == np.inf) & (np.arange(lower.size) % 2 == 1)] = 0

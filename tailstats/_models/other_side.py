@@ -20,7 +20,7 @@ _POINTS = 400
 def other_side(law: Law, size: int) -> Law | None:
     """The default fit of minus the values, if those have no known bound and show a tail at all.
 
-    An open lowest range shows none: the body's own doubt on its width stands for that side.
+    Values known only to be under a limit show no tail, so then there is no fit.
     """
     body, support = law.body, law.support
     if body is None or body.open_sd or support.low > -np.inf or law.moved(body.levels[0]) >= 0:

@@ -52,7 +52,10 @@ class Calibration(NamedTuple):
     """On the log of 1/alpha."""
 
     def at_pace(self, pace: float) -> "Calibration":
-        """Alpha's narrowing is scored at the default b. A `pace` times that b gets that share."""
+        """Narrow alpha's interval less for a tail that may near its power law more slowly.
+
+        `pace` is b over its default. The narrowing is whole from 1 up, and vanishes at 0.
+        """
         below = 1 - (1 - self.alpha.below) * min(pace, 1)
         return self._replace(alpha=self.alpha._replace(below=below))
 
